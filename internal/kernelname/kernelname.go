@@ -1,0 +1,65 @@
+// Package kernelname shortens C++ kernel names to what a person would call them.
+package kernelname
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	longestTemplate = 24
+	longestName     = 120
+)
+
+// Short drops a demangled name's return type and arguments, and elides long template parameters.
+// Other names, such as "Memcpy HtoD (Pinned)", are only cut to length.
+func Short(full string) string {
+	name := strings.ReplaceAll(full, "(anonymous namespace)::", "")
+	name = strings.ReplaceAll(name, "<unnamed>::", "")
+	name = withoutArguments(name)
+	if open := strings.IndexByte(name, '<'); open > 0 && strings.HasSuffix(name, ">") {
+		name = name[:open] + "<" + templateHint(name[open+1:len(name)-1]) + ">"
+	}
+	if utf8.RuneCountInString(name) > longestName {
+		name = string([]rune(name)[:longestName-1]) + "…"
+	}
+	return name
+}
+
+func withoutArguments(name string) string {
+	depth, start := 0, 0
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c == '<':
+			depth++
+		case c == '>':
+			depth--
+		case c == ' ' && depth == 0:
+			start = i + 1
+		case c == '(' && depth == 0 && i > start && strings.HasSuffix(name, ")"):
+			return name[start:i]
+		}
+	}
+	return strings.TrimPrefix(name, "void ")
+}
+
+// templateHint keeps short parameters. Of long ones it keeps the name that best tells instances
+// apart: generic kernels take the operation as a functor, or as a lambda of the launching function.
+func templateHint(parameters string) string {
+	if len(parameters) <= longestTemplate {
+		return parameters
+	}
+	words := strings.FieldsFunc(parameters, func(r rune) bool { return strings.ContainsRune("<>(),:*&{}[]# ", r) })
+	hint := ""
+	for _, word := range words {
+		lower := strings.ToLower(word)
+		if strings.HasPrefix(lower, "gpu_kernel") || strings.HasSuffix(lower, "unaryfunctor") || lower == "binaryfunctor" {
+			continue
+		}
+		if strings.Contains(lower, "functor") || strings.Contains(lower, "kernel") || strings.HasSuffix(word, "Ops") || strings.Contains(lower, "gemm_") {
+			hint = word
+			break
+		}
+	}
+	return hint + "…"
+}
