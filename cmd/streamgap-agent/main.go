@@ -1,0 +1,17 @@
+// Command streamgap-agent records CUDA programs and sends their traces to a Streamgap server.
+package main
+
+import (
+	"github.com/alecthomas/kong"
+
+	"github.com/streamgap/streamgap/internal/cli"
+)
+
+// commands lists the subcommands. Each lives in a file of its own.
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version and exit." env:"-"`
+}
+
+func main() {
+	cli.Main(&commands{}, "streamgap-agent", "Records CUDA programs and sends their traces to a Streamgap server.")
+}
