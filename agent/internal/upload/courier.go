@@ -1,0 +1,102 @@
+package upload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+
+	"github.com/streamgap/streamgap/agent/internal/spool"
+	"github.com/streamgap/streamgap/internal/api"
+	"github.com/streamgap/streamgap/internal/human"
+)
+
+// ErrSpooled marks a failed delivery after which the spool has a copy of the recording.
+var ErrSpooled = errors.New("kept in the spool")
+
+var errNoServer = errors.New("no server is set (--server or STREAMGAP_SERVER)")
+
+// Courier carries one batch of recordings. Once the server has failed it, the rest of the batch
+// goes straight to the spool.
+type Courier struct {
+	// Client is nil where no server is set.
+	Client *Client
+	Spool  spool.Spool
+	// Retries is how often a server that is down or busy is tried again.
+	Retries int
+	// Log takes progress, and Delivered each run that the server has acknowledged.
+	Log       io.Writer
+	Delivered func(api.Accepted)
+
+	outage error
+}
+
+// Deliver uploads a file, or else copies it to the spool. It leaves the file itself alone.
+// A file that the server will never take as it is does not go to the spool.
+func (c *Courier) Deliver(ctx context.Context, path string, params url.Values) error {
+	err := c.try(ctx, path, params)
+	if err == nil || faultOf(err) == content {
+		return err
+	}
+	entry, spoolErr := c.Spool.Add(path, params)
+	if spoolErr != nil {
+		return fmt.Errorf("%w\nIt could not be spooled either: %w", err, spoolErr)
+	}
+	return fmt.Errorf("%w\nThe recording is %w as %s; \"streamgap-agent upload\" delivers it later", err, ErrSpooled, entry.Path())
+}
+
+// Flush delivers what waits in the spool, oldest first.
+func (c *Courier) Flush(ctx context.Context) error {
+	entries, unreadable := c.Spool.Waiting()
+	problems := []error{unreadable}
+	for i, entry := range entries {
+		err := c.deliverEntry(ctx, entry)
+		if c.outage != nil {
+			problems = append(problems, fmt.Errorf("%w\nStill %w in %s: %s", err, ErrSpooled, c.Spool.Dir, human.Plural(len(entries)-i, "recording")))
+			break
+		}
+		problems = append(problems, err)
+	}
+	return errors.Join(problems...)
+}
+
+func (c *Courier) deliverEntry(ctx context.Context, entry spool.Entry) error {
+	err := entry.Verify()
+	if err == nil {
+		if err = c.try(ctx, entry.Path(), entry.Params); err == nil {
+			return entry.Remove()
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // Another agent has delivered it.
+	}
+	if c.outage != nil {
+		return err
+	}
+	path, moveErr := entry.SetAside()
+	return errors.Join(fmt.Errorf("spooled recording %q: %w\nIt is set aside as %s; upload it by name, or delete it",
+		entry.Params.Get("name"), err, path), moveErr)
+}
+
+func (c *Courier) try(ctx context.Context, path string, params url.Values) error {
+	if c.Client == nil {
+		c.outage = errNoServer
+	}
+	if c.outage != nil {
+		return c.outage
+	}
+	run, err := c.send(ctx, path, params)
+	if _, local := errors.AsType[*fs.PathError](err); err != nil && !local && faultOf(err) != content {
+		c.outage = err
+	}
+	if err == nil {
+		c.Delivered(run)
+	}
+	return err
+}
+
+func (c *Courier) logf(format string, args ...any) {
+	fmt.Fprintln(c.Log, human.Line(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,67 @@
+package upload
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/streamgap/streamgap/internal/api"
+	"github.com/streamgap/streamgap/internal/human"
+)
+
+const shownFindings = 3
+
+// report is the part of the server's report that a terminal shows.
+type report struct {
+	Verdict  struct{ Headline, Detail, Rule string }
+	Findings []struct{ Rule, Severity, Summary, Cost string }
+}
+
+// Summarize waits for a run's report until ctx ends, and writes its top findings. It fails only if
+// the server could not read the recording: an acknowledged upload is safe, with or without a report.
+func (c *Client) Summarize(ctx context.Context, id string, w io.Writer) error {
+	var run api.Run
+	for pause, failures := 50*time.Millisecond, 0; ; pause = min(pause*3/2, 2*time.Second) {
+		err := c.Call(ctx, http.MethodGet, "runs/"+url.PathEscape(id), nil, &run)
+		if err == nil && run.State != api.Queued {
+			break
+		}
+		if err != nil {
+			failures++
+		}
+		if failures > 3 || !Sleep(ctx, max(pause, RetryAfter(err))) {
+			fmt.Fprintln(w, "The upload is safe. Its report is not ready yet, and will be at the link.")
+			return nil
+		}
+	}
+	if run.State == api.Failed {
+		return fmt.Errorf("the server could not analyze %q: %s", run.Name, run.Error)
+	}
+	var r report
+	if json.Unmarshal(run.Report, &r) == nil {
+		r.write(w, run.Name)
+	}
+	return nil
+}
+
+func (r report) write(w io.Writer, name string) {
+	line := func(format string, args ...any) { fmt.Fprintln(w, human.Line(fmt.Sprintf(format, args...))) }
+	if r.Verdict.Rule == "" {
+		line("%s: %s %s", name, r.Verdict.Headline, r.Verdict.Detail)
+		return
+	}
+	line("%s:", name)
+	for _, finding := range r.Findings[:min(len(r.Findings), shownFindings)] {
+		line("  %-6s  %s: %s", finding.Severity, finding.Rule, finding.Summary)
+		if finding.Cost != "" {
+			line("          %s", finding.Cost)
+		}
+	}
+	if more := len(r.Findings) - shownFindings; more > 0 {
+		line("  and %d more at the link", more)
+	}
+}
