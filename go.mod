@@ -86,3 +86,5 @@ require (
 )
 
 tool github.com/a-h/templ/cmd/templ
+
+ignore ./web/node_modules

@@ -1,0 +1,25 @@
+// What every page does. Markup asks for it with data attributes, since inline script is forbidden.
+import { copy, find, on } from "./dom.js";
+import { makeSortable } from "./sort.js";
+
+on("click", "[data-copy]", (button) => copy(button.dataset.copy ?? ""));
+on("click", "[data-dialog]", (button) => find(`#${button.dataset.dialog}`, HTMLDialogElement).showModal());
+on("click", "dialog [data-close]", (button) => button.closest("dialog")?.close());
+on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
+on("change", "form[data-autosubmit] :is(select, [type=checkbox], [type=radio])", (control) =>
+  control.closest("form")?.requestSubmit());
+
+for (const table of document.querySelectorAll("table")) {
+  if ("sortable" in table.dataset) makeSortable(table);
+}
+for (const time of document.querySelectorAll("time")) {
+  time.title = new Date(time.dateTime).toLocaleString();
+}
+
+// echarts is large, so it loads only when a chart has room on the page: not in a closed tab.
+const charts = new ResizeObserver(async (entries) => {
+  for (const { target, contentRect } of entries) {
+    if (contentRect.width > 0) (await import("./chart.js")).draw(/** @type {HTMLElement} */ (target));
+  }
+});
+for (const chart of document.querySelectorAll(".chart")) charts.observe(chart);

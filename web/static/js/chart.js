@@ -1,0 +1,142 @@
+// Draws the charts that views.Chart describes, in the page's colours.
+import { count, duration } from "./format.js";
+
+/**
+ * @typedef {object} Spec
+ * @property {any} option echarts' option, as go-echarts made it
+ * @property {string} unit
+ * @property {string[][] | null} links by series, then by point
+ */
+
+await import(new URL("../echarts/echarts.common.min.js", import.meta.url).href);
+/** @type {typeof import("echarts")} */
+const echarts = /** @type {any} */ (globalThis).echarts;
+
+/** @type {Record<string, (value: number) => string>} */
+const formats = { ns: (value) => (value ? duration(value) : "0"), "%": (value) => `${Number(value.toFixed(1))}%` };
+
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+  for (const element of document.querySelectorAll(".chart[data-drawn]")) {
+    if (!(element instanceof HTMLElement)) continue;
+    echarts.dispose(element);
+    if (element.clientWidth > 0) draw(element);
+  }
+});
+
+/**
+ * Draws a chart, or fits it to its element if it is drawn.
+ * @param {HTMLElement} element
+ */
+export function draw(element) {
+  const drawn = echarts.getInstanceByDom(element);
+  if (drawn) return drawn.resize();
+
+  /** @type {Spec} */
+  const spec = JSON.parse(element.nextElementSibling?.textContent ?? "", resolveColor);
+  const chart = echarts.init(element, theme());
+  chart.setOption(complete(spec, element.clientWidth));
+  chart.on("click", (point) => {
+    const link = point.componentType === "series" && spec.links?.[point.seriesIndex ?? 0]?.[point.dataIndex];
+    if (!link) return;
+    // A real link lets a page take the click over, as it does for its other links.
+    const anchor = Object.assign(document.createElement("a"), { href: link, hidden: true });
+    element.after(anchor);
+    anchor.click();
+    anchor.remove();
+  });
+  element.dataset.drawn = "";
+}
+
+/**
+ * @param {string} name
+ * @returns {string}
+ */
+function token(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+}
+
+/**
+ * @param {string} key
+ * @param {unknown} value
+ * @returns {unknown}
+ */
+function resolveColor(key, value) {
+  const match = /color$/i.test(key) && typeof value === "string" && /^var\((--[\w-]+)\)$/.exec(value);
+  return match ? token(match[1]) : value;
+}
+
+/** @returns {object} */
+function theme() {
+  const [text, muted, border] = ["--text", "--muted", "--border"].map(token);
+  const axis = {
+    axisLine: { lineStyle: { color: token("--border-strong") } },
+    axisTick: { show: false },
+    axisLabel: { color: muted, fontSize: 11, hideOverlap: true },
+    nameTextStyle: { color: muted },
+    splitLine: { lineStyle: { color: border } },
+  };
+  return {
+    color: [1, 2, 3, 4, 5, 6, 7, 8].map((n) => token(`--series-${n}`)),
+    textStyle: { fontFamily: token("--font"), color: text },
+    categoryAxis: axis,
+    valueAxis: axis,
+    timeAxis: axis,
+    logAxis: axis,
+    tooltip: { backgroundColor: token("--surface"), borderColor: border, textStyle: { color: text, fontSize: 12 } },
+    legend: {
+      textStyle: { color: text }, pageTextStyle: { color: muted }, pageIconColor: muted,
+      pageIconInactiveColor: border, inactiveColor: token("--border-strong"),
+    },
+  };
+}
+
+/**
+ * Adds what JSON cannot carry, the formatters, and the layout that all charts share.
+ * @param {Spec} spec
+ * @param {number} width
+ * @returns {any}
+ */
+function complete({ option, unit, links }, width) {
+  const format = formats[unit] ?? count;
+  const sideways = option.yAxis?.[0].type === "category";
+  for (const axis of (sideways ? option.xAxis : option.yAxis) ?? []) {
+    axis.axisLabel = { ...axis.axisLabel, formatter: format };
+  }
+  if (sideways) {
+    option.yAxis[0].axisLabel = { width: Math.min(260, width / 3), overflow: "truncate", ...option.yAxis[0].axisLabel };
+  }
+  for (const series of option.series ?? []) series.cursor = links ? "pointer" : "default";
+
+  const legend = option.legend.show ?? option.series?.length > 1;
+  return {
+    ...option,
+    animation: false,
+    grid: option.grid ?? { top: legend ? 38 : 12, right: 20, bottom: 4, left: 4, outerBoundsMode: "same" },
+    legend: { type: "scroll", top: 2, left: 0, icon: "roundRect", itemWidth: 10, itemHeight: 10, itemGap: 14, ...option.legend, show: legend },
+    tooltip: {
+      ...option.tooltip,
+      show: true,
+      confine: true,
+      // Drawn on the canvas, a name from a trace can never become markup.
+      renderMode: "richText",
+      formatter: (/** @type {any} */ points) => describe([points].flat(), format, sideways),
+    },
+  };
+}
+
+/**
+ * @param {any[]} points
+ * @param {(value: number) => string} format
+ * @param {boolean} sideways
+ * @returns {string}
+ */
+function describe(points, format, sideways) {
+  // A zero-width space keeps "{a|b}" in a name from being read as one of echarts' styles.
+  const literal = (/** @type {string} */ text) => text.slice(0, 120).replaceAll("{", "{\u200b");
+  const lines = points.flatMap((point) => {
+    const value = Array.isArray(point.value) ? point.value[sideways ? 0 : 1] : point.value;
+    if (typeof value !== "number" || (value === 0 && points.length > 1)) return [];
+    return `${point.marker}${literal(point.seriesName)}: ${format(value)}`;
+  });
+  return [literal(points[0].name), ...lines].filter(Boolean).join("\n");
+}

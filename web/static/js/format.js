@@ -1,0 +1,32 @@
+// Figures as the server writes them.
+
+/** @type {[number, string][]} */
+const units = [[999.5, "ns"], [999.5e3, "µs"], [999.5e6, "ms"], [Infinity, "s"]];
+
+/**
+ * Gives nanoseconds to three significant digits: "263 ms".
+ * @param {number} ns
+ * @returns {string}
+ */
+export function duration(ns) {
+  if (Math.abs(ns) >= 600e9) return `${threeDigits(ns / 60e9)} min`;
+  const step = Math.max(0, units.findIndex(([limit]) => Math.abs(ns) < limit));
+  return `${threeDigits(ns / 1000 ** step)} ${units[step][1]}`;
+}
+
+/**
+ * @param {number} value
+ * @returns {number}
+ */
+function threeDigits(value) {
+  return Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3));
+}
+
+/**
+ * Groups thousands: "21,750".
+ * @param {number} n
+ * @returns {string}
+ */
+export function count(n) {
+  return n.toLocaleString("en-US");
+}
