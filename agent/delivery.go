@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +56,7 @@ func (d Delivery) Deliver(ctx context.Context, path string, log io.Writer) (safe
 		runs = append(runs, run)
 		fmt.Fprintln(log, human.Line(run.URL))
 	}
-	if err := courier.Deliver(ctx, path, d.params()); err != nil {
+	if err := courier.Deliver(ctx, path, d.params().Query()); err != nil {
 		writeError(log, err)
 		return errors.Is(err, upload.ErrSpooled)
 	}
@@ -88,17 +85,8 @@ func (d Delivery) courier(log io.Writer) (*upload.Courier, error) {
 	return courier, err
 }
 
-func (d Delivery) params() url.Values {
-	params := url.Values{}
-	for key, value := range map[string]string{"name": d.Name, "range": d.Range, "host": d.Host} {
-		if value != "" {
-			params.Set(key, value)
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(d.Label)) {
-		params.Add("label", key+"="+d.Label[key])
-	}
-	return params
+func (d Delivery) params() upload.Params {
+	return upload.Params{Name: d.Name, Host: d.Host, Range: d.Range, Labels: d.Label}
 }
 
 func (d Delivery) summarize(ctx context.Context, courier *upload.Courier, runs []api.Accepted) error {

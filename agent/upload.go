@@ -66,9 +66,7 @@ func (u Upload) sendFile(ctx context.Context, courier *upload.Courier, path stri
 		return errors.New("the file is empty; record the trace again")
 	}
 	params := u.params()
-	params.Set("name", cmp.Or(u.Name, traceSuffix.ReplaceAllString(filepath.Base(path), ""), "trace"))
-	if u.Driver != "" {
-		params.Set("driver", u.Driver)
-	}
-	return courier.Deliver(ctx, path, params)
+	params.Name = cmp.Or(u.Name, traceSuffix.ReplaceAllString(filepath.Base(path), ""), "trace")
+	params.Driver = u.Driver
+	return courier.Deliver(ctx, path, params.Query())
 }
