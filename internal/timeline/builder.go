@@ -1,0 +1,174 @@
+package timeline
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/streamgap/streamgap/trace"
+)
+
+// Builder makes the tiles of one trace.
+type Builder struct {
+	t      *trace.Trace
+	labels *labeller
+	// lanes[0] is unused, as lanes count from 1.
+	lanes []*laneWriter
+	// Where each of the trace's events goes, which is all that links need.
+	ops, calls, ranges []ID
+
+	streams []streamLanes
+	threads []threadLanes
+}
+
+type streamLanes struct {
+	// ops indexes the trace's operations.
+	ops               []int32
+	work, projections stack
+	gaps              Lane
+}
+
+type threadLanes struct {
+	ranges, calls, system, opens stack
+	launches                     int
+}
+
+// NewBuilder gives every event of a trace its id. Add the gaps, then call Finish.
+func NewBuilder(t *trace.Trace) *Builder {
+	b := &Builder{
+		t: t, labels: newLabeller(t), lanes: make([]*laneWriter, 1),
+		ops: make([]ID, len(t.Ops)), calls: make([]ID, len(t.Calls)), ranges: make([]ID, len(t.Ranges)),
+		streams: make([]streamLanes, len(t.Streams)), threads: make([]threadLanes, len(t.Threads)),
+	}
+	for i := range t.Ops {
+		op := &t.Ops[i]
+		stream := &b.streams[op.Stream]
+		if stream.ops == nil {
+			stream.gaps = b.newLane(GapLane)
+		}
+		stream.ops = append(stream.ops, int32(i))
+		b.ops[i] = b.place(&stream.work, WorkLane, op.Start, op.End)
+	}
+	for i := range t.Calls {
+		call := &t.Calls[i]
+		b.calls[i] = b.place(&b.threads[call.Thread].calls, CallLane, call.Start, call.End)
+	}
+	for i := range t.Ranges {
+		if r := &t.Ranges[i]; r.Kind == trace.OSWait || r.Kind == trace.Video {
+			b.ranges[i] = b.place(&b.threads[r.Thread].system, SystemLane, r.Start, r.End)
+		} else {
+			b.ranges[i] = b.place(&b.threads[r.Thread].ranges, RangeLane, r.Start, r.End)
+		}
+	}
+	return b
+}
+
+// AddGap takes each stream's gaps in order of time.
+func (b *Builder) AddGap(gap trace.Gap) {
+	lane := b.streams[gap.Stream].gaps.ID
+	if lane == 0 || gap.End <= gap.Start {
+		return
+	}
+	s, d := span{start: gap.Start, end: gap.End, name: uint32(gap.Cause)}, detail{}
+	if gap.Call != trace.None {
+		s.label, d.links[gapCall] = b.labels.ofCall(&b.t.Calls[gap.Call]), b.calls[gap.Call]
+	}
+	if gap.Op != trace.None {
+		d.links[gapOp] = b.ops[gap.Op]
+		if gap.Cause != trace.CauseHostBlocked || gap.Call == trace.None {
+			s.label = b.labels.ofOp(&b.t.Ops[gap.Op])
+		}
+	}
+	b.lanes[lane].add(s, d)
+}
+
+// Finish returns the tiles. The Builder must not be used afterwards.
+func (b *Builder) Finish() ([]Tile, error) {
+	if b.t.Duration > maxTime {
+		return nil, errors.New("the trace's events lie more than 70 years apart: some of its times must be damaged")
+	}
+	b.writeOpsAndCalls()
+	b.writeRanges(b.writeProjections())
+	b.writeFailedOpens()
+	layout := b.layout()
+
+	var tiles []Tile
+	var spans []span
+	directory := index{lanes: make([]laneIndex, 1), labels: len(b.labels.texts), names: len(b.t.Names)}
+	overview := newOverviewBuilder(b.t.Duration)
+	for _, lane := range b.lanes[1:] {
+		spans = lane.close(b.t.Duration, spans)
+		overview.add(lane.kind, spans)
+		tiles, directory.lanes = append(tiles, lane.tiles...), append(directory.lanes, lane.laneIndex)
+	}
+	layout.Overview = overview.finish()
+
+	tiles = append(tiles, Tile{Key{Kind: indexTile}, directory.pack()}, Tile{Key{Kind: layoutTile}, packJSON(layout)})
+	tiles = appendPages(tiles, labelsTile, b.labels.texts)
+	tiles = appendPages(tiles, namesTile, b.t.Names)
+	tiles = appendPages(tiles, shapesTile, b.t.Shapes)
+	tiles = appendPages(tiles, sitesTile, b.t.Sites)
+	*b = Builder{}
+	return tiles, nil
+}
+
+func (b *Builder) writeOpsAndCalls() {
+	t := b.t
+	waits, work := linkWaits(t, b.streams)
+	for i := range t.Ops {
+		op := &t.Ops[i]
+		d := detail{class: int64(op.Kind) | int64(op.Direction)<<8 | int64(op.HostMemory)<<16, value: op.Bytes, entry: int64(op.Shape) + 1}
+		d.links[opLaunch], d.links[opWait] = idAt(b.calls, op.Launch), idAt(b.calls, waits[i])
+		b.lanes[b.ops[i].Lane].add(span{op.Start, op.End, uint32(op.Name), b.labels.ofOp(op)}, d)
+		if op.Launch != trace.None {
+			b.threads[t.Calls[op.Launch].Thread].launches++
+		}
+	}
+	for i := range t.Calls {
+		call := &t.Calls[i]
+		d := detail{value: int64(call.Result), entry: int64(call.Site) + 1}
+		d.links[callWork], d.links[callRange] = idAt(b.ops, work[i]), idAt(b.ranges, call.Range)
+		d.links[callRecord] = idAt(b.calls, call.Record)
+		b.lanes[b.calls[i].Lane].add(span{call.Start, call.End, uint32(call.Name), b.labels.ofCall(call)}, d)
+	}
+}
+
+func (b *Builder) writeRanges(projections []ID) {
+	for i := range b.t.Ranges {
+		r := &b.t.Ranges[i]
+		d := detail{class: int64(r.Kind)}
+		d.links[rangeTwin] = projections[i]
+		b.lanes[b.ranges[i].Lane].add(span{r.Start, r.End, uint32(r.Name), b.labels.ofRange(r.Name)}, d)
+	}
+}
+
+func (b *Builder) writeFailedOpens() {
+	for _, open := range b.t.FailedOpens {
+		id := b.place(&b.threads[open.Thread].opens, OpenLane, open.Start, open.End)
+		s := span{open.Start, open.End, uint32(open.Path), b.labels.ofRange(open.Path)}
+		b.lanes[id.Lane].add(s, detail{value: int64(open.Error), entry: int64(open.Site) + 1})
+	}
+}
+
+func idAt(ids []ID, at int32) ID {
+	if at == trace.None {
+		return ID{}
+	}
+	return ids[at]
+}
+
+// pageSize is how many entries of a table make a tile.
+const pageSize = 256
+
+func appendPages[S ~[]E, E any](tiles []Tile, kind int16, entries S) []Tile {
+	for page := 0; page*pageSize < len(entries); page++ {
+		part := entries[page*pageSize : min(len(entries), (page+1)*pageSize)]
+		tiles = append(tiles, Tile{Key{Kind: kind, Number: int64(page)}, packJSON(part)})
+	}
+	return tiles
+}
+
+// packJSON takes only text and integers, which always encode.
+func packJSON(value any) []byte {
+	raw, _ := json.Marshal(value)
+	return pack(raw)
+}

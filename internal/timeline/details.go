@@ -1,0 +1,282 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/streamgap/streamgap/internal/human"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// Mention is enough of an event to name it and to point at it.
+type Mention struct {
+	ID   ID       `json:"id"`
+	Kind LaneKind `json:"kind"`
+	Text string   `json:"text"`
+	// Track is the label of its stream or thread.
+	Track string `json:"track"`
+	Interval
+}
+
+// Details tells all about one event.
+type Details struct {
+	Mention
+	// What says which kind of event it is: "Kernel", "Gap" and so on.
+	What string `json:"what"`
+	// Story says in words what held the event up, or what it held up. It may be empty.
+	Story string `json:"story"`
+	// Callout is the story in a few words, to draw beside the event.
+	Callout string `json:"callout,omitempty"`
+	// Cause is a gap's trace.Cause code.
+	Cause string `json:"cause,omitempty"`
+	Facts []Fact `json:"facts"`
+	Links []Link `json:"links"`
+	// Siblings counts the events of its lane.
+	Siblings int `json:"siblings"`
+}
+
+// Fact is one line of details.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Link leads to a related event.
+type Link struct {
+	Mention
+	// Role says how it is related, such as "Launched by".
+	Role string `json:"role"`
+	Flow Flow   `json:"flow"`
+}
+
+// Flow says which way the arrow between an event and a related one runs.
+type Flow string
+
+// The flows.
+const (
+	// NoFlow draws no arrow.
+	NoFlow Flow = ""
+	// Before comes from the related event's start, as from a launch.
+	Before Flow = "before"
+	// After leads to the related event's start.
+	After Flow = "after"
+	// Awaits comes from the end of the work that ended a wait, and Releases leads to the end of that wait.
+	Awaits   Flow = "awaits"
+	Releases Flow = "releases"
+	// Culprit leads from a gap to what is to blame, and Victim from that to a gap.
+	Culprit Flow = "culprit"
+	Victim  Flow = "victim"
+)
+
+// describer gathers one event's details. After an error it does nothing more, so that its steps read as a list.
+type describer struct {
+	*Reader
+	ctx     context.Context
+	layout  *Layout
+	subject *event
+	out     Details
+	err     error
+}
+
+// Details describes an event.
+func (r *Reader) Details(ctx context.Context, id ID) (*Details, error) {
+	subject, err := r.event(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	d := describer{Reader: r, ctx: ctx, subject: subject}
+	if d.layout, err = r.Layout(ctx); err != nil {
+		return nil, err
+	}
+	d.out = Details{Mention: d.mention(subject), Links: []Link{}, Siblings: r.index.lanes[id.Lane].count}
+	d.fact("Duration", human.Duration(subject.finish()-subject.start))
+	d.fact("Start", human.Count(subject.start)+" ns")
+	d.fact("Track", d.out.Track)
+	switch d.out.Kind {
+	case WorkLane:
+		d.describeOp()
+	case GapLane:
+		d.describeGap()
+	case CallLane:
+		d.describeCall()
+	case RangeLane, SystemLane:
+		d.describeRange()
+	case ProjectionLane:
+		d.describeProjection()
+	case OpenLane:
+		d.out.What = "Failed file open"
+		d.fact("Error", d.text(textID{namesTile, uint32(subject.value)}))
+		d.describeSite(subject, "Opened by")
+	case BusyLane:
+		d.out.What, d.out.Story = "GPU at work", "At least one stream of this GPU is at work throughout."
+	}
+	return &d.out, d.err
+}
+
+// find gives the group and the track that hold a lane. A group's own lane has a track of the group's name.
+func (l *Layout) find(lane int32) (*Group, *Track) {
+	for g := range l.Groups {
+		group := &l.Groups[g]
+		for t := range group.Tracks {
+			if slices.ContainsFunc(group.Tracks[t].Lanes, func(l Lane) bool { return l.ID == lane }) {
+				return group, &group.Tracks[t]
+			}
+		}
+		if group.Busy == lane {
+			return group, &Track{Label: group.Label}
+		}
+	}
+	return &Group{}, &Track{}
+}
+
+func (d *describer) text(id textID) string {
+	if d.err != nil {
+		return ""
+	}
+	texts, err := d.readTexts(d.ctx, id)
+	if d.err = err; err != nil {
+		return ""
+	}
+	return texts[0]
+}
+
+func (d *describer) mention(e *event) Mention {
+	_, track := d.layout.find(e.id.Lane)
+	m := Mention{ID: e.id, Kind: d.index.lanes[e.id.Lane].kind, Track: track.Label, Interval: Interval{e.start, e.finish()}}
+	switch m.Kind {
+	case GapLane:
+		m.Text = e.cause().Label()
+	case BusyLane:
+		m.Text = "At work"
+	default:
+		m.Text = shorten(d.text(e.caption(m.Kind)))
+	}
+	return m
+}
+
+func (d *describer) fact(name, value string) {
+	if value != "" {
+		d.out.Facts = append(d.out.Facts, Fact{name, value})
+	}
+}
+
+// follow reads a linked event, or gives nil where there is none.
+func (d *describer) follow(id ID) *event {
+	if d.err != nil || id.Lane == 0 {
+		return nil
+	}
+	var e *event
+	e, d.err = d.event(d.ctx, id)
+	return e
+}
+
+// link lists a related event, if there is one, and returns it.
+func (d *describer) link(role string, flow Flow, id ID) *event {
+	e := d.follow(id)
+	if e != nil {
+		d.out.Links = append(d.out.Links, Link{d.mention(e), role, flow})
+	}
+	return e
+}
+
+func (d *describer) describeOp() {
+	op := d.subject
+	kind := trace.OpKind(op.class)
+	d.out.What = [...]string{"Kernel", "Copy", "Memset", "Graph"}[kind]
+	if op.value > 0 {
+		d.fact("Size", human.Bytes(op.value))
+		if length := op.finish() - op.start; length > 0 && kind == trace.Copy {
+			d.fact("Speed", human.Bytes(int64(float64(op.value)*1e9/float64(length)))+"/s")
+		}
+	}
+	if memory := trace.Memory(op.class >> 16); memory != trace.MemoryUnknown {
+		d.fact("Host memory", memory.String())
+	}
+	d.describeShape()
+	if launch := d.link("Launched by", Before, op.links[opLaunch]); launch != nil {
+		d.fact("Launch to start", human.Duration(op.start-launch.start))
+		d.describeSite(launch, "Launched from")
+		d.link("Inside", NoFlow, launch.links[callRange])
+	}
+	d.link("Waited for by", Releases, op.links[opWait])
+	if full := d.text(textID{namesTile, op.name}); kind == trace.Kernel && full != d.out.Text {
+		d.fact("Full name", full)
+	}
+	d.describeVictims(gapOp)
+}
+
+func (d *describer) describeShape() {
+	if d.err != nil || d.subject.entry == 0 {
+		return
+	}
+	var shape *trace.Shape
+	if shape, d.err = readEntry[trace.Shape](d.ctx, d.Reader, shapesTile, d.subject.entry); d.err != nil {
+		return
+	}
+	if shape.Grid[0] > 0 {
+		d.fact("Grid", fmt.Sprintf("%d × %d × %d", shape.Grid[0], shape.Grid[1], shape.Grid[2]))
+		d.fact("Block", fmt.Sprintf("%d × %d × %d", shape.Block[0], shape.Block[1], shape.Block[2]))
+	}
+	if shape.Registers > 0 {
+		d.fact("Registers per thread", human.Count(shape.Registers))
+	}
+	d.fact("Shared memory per block", human.Bytes(int64(shape.SharedMemory)))
+}
+
+func (d *describer) describeSite(e *event, name string) {
+	if d.err != nil || e.entry == 0 {
+		return
+	}
+	var site *trace.Site
+	if site, d.err = readEntry[trace.Site](d.ctx, d.Reader, sitesTile, e.entry); d.err != nil {
+		return
+	}
+	if site.Function != "" && site.Library != "" {
+		d.fact(name, site.Function+" in "+site.Library)
+	} else {
+		d.fact(name, cmp.Or(site.Function, site.Library))
+	}
+	d.fact("Called by", site.Caller)
+	if site.File != "" {
+		d.fact("Source", fmt.Sprintf("%s:%d", site.File, site.Line))
+	}
+}
+
+func (d *describer) describeCall() {
+	call := d.subject
+	d.out.What = "CUDA call"
+	if call.value != 0 {
+		d.fact("Result", fmt.Sprint("error ", call.value))
+	}
+	if work := d.follow(call.links[callWork]); work != nil && work.links[opLaunch] == call.id {
+		d.link("Launched", After, work.id)
+	} else if work != nil {
+		d.link("Ended by", Awaits, work.id)
+		awaited := d.mention(work)
+		d.out.Story = fmt.Sprintf("It waited until %s ended on %s.", awaited.Text, the(awaited.Track))
+		d.out.Callout = fmt.Sprintf("%s waits %s for %s", d.out.Text, human.Duration(call.length()), the(awaited.Track))
+	}
+	d.link("Event recorded by", Before, call.links[callRecord])
+	d.link("Inside", NoFlow, call.links[callRange])
+	d.describeSite(call, "Called from")
+	d.describeVictims(gapCall)
+}
+
+func (d *describer) describeRange() {
+	d.out.What = [...]string{"Range", "Operator", "Python function", "Mark", "System call", "Video call"}[d.subject.class]
+	if full := d.text(textID{namesTile, d.subject.name}); full != d.out.Text {
+		d.fact("Full name", full)
+	}
+	if projection := d.link("On the GPU", After, d.subject.links[rangeTwin]); projection != nil {
+		d.tellRange(d.subject, projection)
+	}
+}
+
+func (d *describer) describeProjection() {
+	d.out.What = "Range on the GPU"
+	if source := d.link("On the host", Before, d.subject.links[rangeTwin]); source != nil {
+		d.tellRange(source, d.subject)
+	}
+}

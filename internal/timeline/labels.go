@@ -1,0 +1,99 @@
+package timeline
+
+import (
+	"regexp"
+	"unicode/utf8"
+
+	"github.com/streamgap/streamgap/internal/kernelname"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// maxLabel is the most characters drawn of a name.
+const maxLabel = 100
+
+// labeller gives events the short texts under which they are drawn, coloured and summed.
+type labeller struct {
+	names trace.Names
+	// texts[0] is empty.
+	texts []string
+	ids   map[string]uint32
+	// known holds, for each style, each name's label, or 0 if it has not been made yet.
+	known [styleCount][]uint32
+}
+
+type style int
+
+const (
+	kernelStyle style = iota
+	pageableStyle
+	callStyle
+	failedStyle
+	rangeStyle
+	styleCount
+)
+
+func newLabeller(t *trace.Trace) *labeller {
+	l := &labeller{names: t.Names, texts: []string{""}, ids: map[string]uint32{}}
+	for i := range l.known {
+		l.known[i] = make([]uint32, len(t.Names))
+	}
+	return l
+}
+
+func (l *labeller) ofOp(op *trace.Op) uint32 {
+	if op.Kind == trace.Copy && op.HostMemory == trace.Pageable {
+		return l.of(op.Name, pageableStyle)
+	}
+	return l.of(op.Name, kernelStyle)
+}
+
+// notReady is what a query of unfinished work returns, in the runtime and the driver alike.
+const notReady = 600
+
+func (l *labeller) ofCall(call *trace.Call) uint32 {
+	if call.Result != 0 && call.Result != notReady {
+		return l.of(call.Name, failedStyle)
+	}
+	return l.of(call.Name, callStyle)
+}
+
+func (l *labeller) ofRange(name trace.Name) uint32 { return l.of(name, rangeStyle) }
+
+var (
+	// A number that is not part of a word, as the 2 of conv2d is.
+	counter  = regexp.MustCompile(`\d+\b`)
+	pageable = regexp.MustCompile(`(?i)pageable`)
+)
+
+func (l *labeller) of(name trace.Name, style style) uint32 {
+	if id := l.known[style][name]; id != 0 {
+		return id
+	}
+	text := l.names[name]
+	switch style {
+	case kernelStyle:
+		text = kernelname.Short(text)
+	case pageableStyle:
+		if !pageable.MatchString(text) {
+			text += " (pageable)"
+		}
+	case failedStyle:
+		text += " (failed)"
+	case rangeStyle:
+		text = counter.ReplaceAllLiteralString(text, "#")
+	}
+	text = shorten(text)
+	if l.ids[text] == 0 {
+		l.ids[text] = uint32(len(l.texts))
+		l.texts = append(l.texts, text)
+	}
+	l.known[style][name] = l.ids[text]
+	return l.ids[text]
+}
+
+func shorten(text string) string {
+	if utf8.RuneCountInString(text) <= maxLabel {
+		return text
+	}
+	return string([]rune(text)[:maxLabel-1]) + "…"
+}
