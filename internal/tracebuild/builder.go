@@ -65,6 +65,15 @@ func Clean(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
+// Label is Clean for text that is not interned, such as a thread's name. It also bounds its length.
+func Label(text string) string {
+	const longest = 4096
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return Clean(text)
+}
+
 // Name interns text.
 func (b *Builder) Name(text string) trace.Name {
 	name, ok := b.names[text]

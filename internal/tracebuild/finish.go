@@ -8,7 +8,7 @@ import (
 	"github.com/streamgap/streamgap/trace"
 )
 
-// Finish drops events that end before they start, sorts the rest, folds nested calls into their
+// Finish drops events with impossible times, sorts the rest, folds nested calls into their
 // outermost one, links and nests everything, and moves time 0 to the earliest event.
 // The Builder must not be used afterwards.
 func (b *Builder) Finish() *trace.Trace {
@@ -17,7 +17,9 @@ func (b *Builder) Finish() *trace.Trace {
 	b.linkOps(moved)
 	b.joinEvents(moved)
 	b.orderOps()
+	b.closeRanges()
 	b.orderRanges()
+	placeDeviceWaits(t)
 	nest(t)
 	rebase(t)
 	if len(t.Ops) == 0 {
@@ -26,10 +28,6 @@ func (b *Builder) Finish() *trace.Trace {
 	}
 	*b = Builder{}
 	return t
-}
-
-func (b *Builder) noteBadTimes(count int) {
-	b.Note("bad-time", count, "Events with missing or impossible times were left out.")
 }
 
 // orderCalls returns where each call went: a nested call maps to the one around it.
@@ -53,7 +51,7 @@ func (b *Builder) orderCalls() []int32 {
 	for i, call := range calls {
 		outer := last[call.Thread]
 		switch {
-		case call.End < call.Start:
+		case badTimes(call.Start, call.End):
 			final[i] = trace.None
 			bad++
 		case outer != trace.None && call.Start < kept[outer].End && call.End <= kept[outer].End:
@@ -116,7 +114,7 @@ func (b *Builder) linkOps(moved []int32) {
 
 func (b *Builder) orderOps() {
 	all := len(b.T.Ops)
-	b.T.Ops = slices.DeleteFunc(b.T.Ops, func(op trace.Op) bool { return op.End < op.Start })
+	b.T.Ops = slices.DeleteFunc(b.T.Ops, func(op trace.Op) bool { return badTimes(op.Start, op.End) })
 	b.noteBadTimes(all - len(b.T.Ops))
 	slices.SortFunc(b.T.Ops, func(x, y trace.Op) int {
 		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(x.Launch, y.Launch), cmp.Compare(x.End, y.End))
@@ -125,7 +123,7 @@ func (b *Builder) orderOps() {
 
 func (b *Builder) orderRanges() {
 	all := len(b.T.Ranges)
-	b.T.Ranges = slices.DeleteFunc(b.T.Ranges, func(r trace.Range) bool { return r.End < r.Start })
+	b.T.Ranges = slices.DeleteFunc(b.T.Ranges, func(r trace.Range) bool { return badTimes(r.Start, r.End) })
 	b.noteBadTimes(all - len(b.T.Ranges))
 	slices.SortStableFunc(b.T.Ranges, func(x, y trace.Range) int {
 		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(y.End, x.End))

@@ -1,0 +1,44 @@
+package tracebuild
+
+import "math"
+
+const (
+	// StillOpen is the End of a range that had not ended when the recording did.
+	StillOpen = math.MaxInt64
+	// latest is the year 2116 on the Unix clock. Within it, no difference of two times overflows.
+	latest = 1<<62 - 1
+	// longest is a year, which no real event lasts.
+	longest = 365 * 24 * 3600 * 1e9
+)
+
+// NoTime is the start and end to give an event whose times are missing. Finish drops and counts it.
+func NoTime() (start, end int64) { return 0, -1 }
+
+// Plausible reports whether a moment can come from a real clock.
+func Plausible(time int64) bool { return -latest <= time && time <= latest }
+
+func badTimes(start, end int64) bool {
+	return end < start || !Plausible(start) || !Plausible(end) || end-start > longest
+}
+
+func (b *Builder) noteBadTimes(count int) {
+	b.Note("bad-time", count, "Events with missing or impossible times were left out.")
+}
+
+// closeRanges ends the ranges that are StillOpen with the trace's last event.
+func (b *Builder) closeRanges() {
+	last := int64(math.MinInt64)
+	eachSpan(b.T, func(start, end *int64) {
+		if !badTimes(*start, *end) {
+			last = max(last, *end)
+		}
+	})
+	open := 0
+	for i := range b.T.Ranges {
+		if r := &b.T.Ranges[i]; r.End == StillOpen {
+			r.End = max(r.Start, last)
+			open++
+		}
+	}
+	b.Note("repaired", open, "Ranges that were still open when the recording stopped now end with it.")
+}

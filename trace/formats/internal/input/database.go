@@ -1,0 +1,90 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/streamgap/streamgap/trace/formats/internal/sqlitefile"
+)
+
+// Database opens the rest of the input as an SQLite database, and has read fill the trace from it.
+// A container's reader calls it once it has consumed its own header.
+func (in *Input) Database(read func(*Input, *sqlitefile.File) error) error {
+	in.source.share = 0.5
+	r, size, err := in.whole()
+	if err != nil {
+		return err
+	}
+	var db *sqlitefile.File
+	before := in.reported
+	check := func() error {
+		if db != nil {
+			in.report(before + (1-before)*db.Scanned())
+		}
+		return in.Check()
+	}
+	const otherColumns = 64 << 10
+	db, err = sqlitefile.Open(r, size, sqlitefile.Options{RowBytes: 2*in.Limits.NameBytes + otherColumns, Check: check})
+	if errors.Is(err, sqlitefile.ErrHeader) {
+		return damagedDatabase()
+	} else if err != nil {
+		return err
+	}
+	err = read(in, db)
+	if db.Err() != nil {
+		return db.Err()
+	}
+	t := in.B.T
+	switch damaged := db.Short() || db.Lost() > 0; {
+	case damaged && len(t.Ops)+len(t.Calls)+len(t.Ranges) == 0:
+		return damagedDatabase()
+	case db.Short():
+		in.NoteTruncated()
+	case damaged:
+		in.B.Note("repaired", db.Lost(), "Some pages of the database are damaged. Their rows were left out.")
+	}
+	return err
+}
+
+func damagedDatabase() error {
+	return Refuse("the database is damaged or cut short, and no part of a trace can be read from it: copy or export it again")
+}
+
+// whole gives random access to what is left of the input: the file itself, or an unpacked copy.
+func (in *Input) whole() (io.ReaderAt, int64, error) {
+	if in.plain != nil {
+		at := in.source.read - int64(in.Buffered())
+		return io.NewSectionReader(in.plain, at, in.source.size-at), in.source.size - at, nil
+	}
+	file, err := os.CreateTemp(in.opts.TempDir, "streamgap-unpacked-*")
+	if err != nil {
+		return nil, 0, in.cannotUnpack(err)
+	}
+	// Where the system allows it, the file loses its name at once, so that a crash leaves nothing.
+	named := os.Remove(file.Name()) != nil
+	in.cleanup = append(in.cleanup, func() {
+		file.Close()
+		if named {
+			os.Remove(file.Name())
+		}
+	})
+	size, err := io.Copy(file, io.LimitReader(in.Reader, in.Limits.UnpackedBytes+1))
+	var diskError *os.PathError
+	if errors.As(err, &diskError) && diskError.Path == file.Name() {
+		err = in.cannotUnpack(err)
+	} else if size > in.Limits.UnpackedBytes {
+		err = in.Limits.pastUnpackedBytes()
+	}
+	return file, size, err
+}
+
+// cannotUnpack is the machine's fault and not the file's, so it counts as a failure of the source.
+func (in *Input) cannotUnpack(err error) error {
+	in.source.err = fmt.Errorf("cannot unpack the file: %w; free some space there, or set TMPDIR to another folder", err)
+	return in.source.err
+}
+
+// Stream says that the reader takes the input in one pass, so that its bytes measure the progress.
+func (in *Input) Stream() { in.source.share = 1 }

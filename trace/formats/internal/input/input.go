@@ -1,0 +1,144 @@
+// Package input is what every reader works with: the unpacked bytes, the trace being built,
+// and the limits on both.
+package input
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/streamgap/streamgap/internal/human"
+	"github.com/streamgap/streamgap/internal/tracebuild"
+)
+
+// ErrRefused is wrapped by every error that the file itself causes.
+var ErrRefused = errors.New("file refused")
+
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+func (r refusal) Unwrap() error { return ErrRefused }
+
+// Refuse makes the error for a bad file. The message gives the cause and the next step.
+func Refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+
+// Input is one file being read.
+type Input struct {
+	// Reader gives the file unpacked. Its errors are to be returned as they are.
+	*bufio.Reader
+	// B is the trace that the reader fills. The reader names its Source.
+	B      *tracebuild.Builder
+	Limits Limits
+
+	ctx     context.Context
+	opts    Options
+	source  *source
+	plain   io.ReaderAt
+	cleanup []func()
+
+	namesChecked int
+	textBytes    int64
+	reported     float64
+}
+
+// Options adjusts Open.
+type Options struct {
+	Limits   Limits
+	TempDir  string
+	Progress func(done float64)
+}
+
+// Open takes off a file's layers of compression. size is -1 if it is not known.
+// The Input must be closed, even after an error.
+func Open(ctx context.Context, r io.Reader, size int64, opts Options) (*Input, error) {
+	in := &Input{B: tracebuild.New(""), Limits: opts.Limits, ctx: ctx, opts: opts}
+	in.source = &source{in: in, r: r, size: size}
+	if size > in.Limits.FileBytes {
+		return in, in.Limits.pastFileBytes()
+	}
+	if at, ok := r.(io.ReaderAt); ok && size >= 0 {
+		in.plain = at
+	}
+	return in, in.unpack()
+}
+
+// Close removes the temporary files.
+func (in *Input) Close() {
+	for _, clean := range in.cleanup {
+		clean()
+	}
+}
+
+// Check tells whether reading may go on: there is time left, and the trace so far is within the
+// limits. It is cheap, and readers call it at least every few thousand events.
+func (in *Input) Check() error {
+	if in.ctx.Err() != nil {
+		return context.Cause(in.ctx)
+	}
+	t := in.B.T
+	for _, name := range t.Names[in.namesChecked:] {
+		if err := in.CheckName(len(name)); err != nil {
+			return err
+		}
+		if err := in.Hold(len(name)); err != nil {
+			return err
+		}
+	}
+	in.namesChecked = len(t.Names)
+	if len(t.Processes)+len(t.Threads)+len(t.Devices)+len(t.Contexts)+len(t.Streams) > in.Limits.Tracks {
+		return past("has more than "+human.Count(in.Limits.Tracks)+" threads, streams and contexts", "tracks")
+	}
+	return in.CheckEvents(len(t.Ops) + len(t.Calls) + len(t.Ranges) + len(t.FailedOpens) + len(t.Probes))
+}
+
+// CheckEvents refuses a file that has so many events, if they are too many.
+func (in *Input) CheckEvents(count int) error {
+	if count > in.Limits.Events {
+		return past("has more than "+human.Count(in.Limits.Events)+" events", "events")
+	}
+	return nil
+}
+
+// CheckName refuses a file that has a name of so many bytes, if that is too long.
+func (in *Input) CheckName(length int) error {
+	if length > in.Limits.NameBytes {
+		return past("has a name longer than "+human.Bytes(int64(in.Limits.NameBytes)), "name")
+	}
+	return nil
+}
+
+// CheckNesting refuses a file that nests so deeply, if that is too deep.
+func (in *Input) CheckNesting(depth int) error {
+	if depth > in.Limits.Nesting {
+		return past("has nesting deeper than "+human.Plural(in.Limits.Nesting, "level"), "nesting")
+	}
+	return nil
+}
+
+// Hold counts a text or a description that is kept in memory. Check counts the builder's names.
+func (in *Input) Hold(length int) error {
+	const bookkeeping = 64
+	if in.textBytes += int64(length) + bookkeeping; in.textBytes > in.Limits.TextBytes {
+		return past("has more than "+human.Bytes(in.Limits.TextBytes)+" of names", "text")
+	}
+	return nil
+}
+
+// NoteTruncated says that the file ends early. Several layers may notice; it is one note.
+func (in *Input) NoteTruncated() {
+	for _, note := range in.B.T.Notes {
+		if note.Code == "truncated" {
+			return
+		}
+	}
+	in.B.Note("truncated", 1, "The file is cut short, as after a crash or an unfinished copy. What comes before the cut was read.")
+}
+
+func (in *Input) report(done float64) {
+	if in.opts.Progress != nil && done >= in.reported+0.01 {
+		in.reported = done
+		in.opts.Progress(min(done, 1))
+	}
+}

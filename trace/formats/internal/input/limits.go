@@ -1,0 +1,36 @@
+package input
+
+import (
+	"time"
+
+	"github.com/streamgap/streamgap/internal/human"
+)
+
+// Limits is formats.Limits with every field set.
+type Limits struct {
+	FileBytes     int64
+	UnpackedBytes int64
+	Events        int
+	Tracks        int
+	Nesting       int
+	NameBytes     int
+	TextBytes     int64
+	Time          time.Duration
+}
+
+func past(fault, flag string) error {
+	return Refuse("the trace %s, which is the limit: record less, or raise --max-%s", fault, flag)
+}
+
+func (l Limits) pastFileBytes() error {
+	return Refuse("the file's size is over %s, which is the limit: compress it with zstd, record less, or raise --max-size", human.Bytes(l.FileBytes))
+}
+
+func (l Limits) pastUnpackedBytes() error {
+	return past("has an unpacked size over "+human.Bytes(l.UnpackedBytes), "unpacked")
+}
+
+// PastTime is the error for a file that takes too long.
+func (l Limits) PastTime() error {
+	return past("takes more time to read than "+l.Time.String(), "time")
+}

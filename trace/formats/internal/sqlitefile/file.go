@@ -1,0 +1,125 @@
+// Package sqlitefile scans the tables of an SQLite database straight from its pages, following
+// https://www.sqlite.org/fileformat2.html.
+//
+// Readers only ever walk whole tables, and doing so without an SQL engine has three uses. Nothing
+// in an uploaded file is executed: views, triggers and virtual tables are not even looked at.
+// A file that is cut short or damaged gives up the rows on its sound pages. And it is several times
+// faster. A scan reads no more pages than the file has, and holds one row at a time.
+package sqlitefile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math/bits"
+	"strings"
+)
+
+const (
+	magic      = "SQLite format 3\x00"
+	headerSize = 100
+
+	encodingUTF16LE = 2
+	encodingUTF16BE = 3
+)
+
+// ErrHeader reports a file whose first page makes no sense.
+var ErrHeader = errors.New("bad database header")
+
+// Match reports whether a file that starts so is a database.
+func Match(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
+
+// Options bounds the work of scans.
+type Options struct {
+	// RowBytes is how much of a row is loaded. Text is cut there, and later columns are null.
+	RowBytes int
+	// Check is called for each page. An error from it ends this scan and all later ones.
+	Check func() error
+}
+
+// File is an open database.
+type File struct {
+	r        io.ReaderAt
+	opts     Options
+	pageSize int
+	usable   int
+	pages    int64
+	encoding uint32
+	tables   map[string]Table
+
+	short     bool
+	lost      map[uint32]bool
+	pagesRead int64
+	err       error
+}
+
+// Open reads the header and the list of tables.
+func Open(r io.ReaderAt, size int64, opts Options) (*File, error) {
+	if size < headerSize {
+		return nil, ErrHeader
+	}
+	header := make([]byte, headerSize)
+	if _, err := r.ReadAt(header, 0); err != nil {
+		return nil, err
+	}
+	f := &File{r: r, opts: opts, tables: map[string]Table{}, lost: map[uint32]bool{}}
+	if f.pageSize = int(binary.BigEndian.Uint16(header[16:])); f.pageSize == 1 {
+		f.pageSize = 1 << 16
+	}
+	f.usable = f.pageSize - int(header[20])
+	if !Match(header) || bits.OnesCount(uint(f.pageSize)) != 1 || f.usable < 480 {
+		return nil, ErrHeader
+	}
+	f.pages = size / int64(f.pageSize)
+	f.short = f.pages < int64(binary.BigEndian.Uint32(header[28:]))
+	f.encoding = binary.BigEndian.Uint32(header[56:])
+	f.readSchema()
+	return f, f.err
+}
+
+func (f *File) readSchema() {
+	const mostTables = 10_000
+	schema := &Table{file: f, root: 1, rowID: none, columns: []string{"type", "name", "tbl_name", "rootpage", "sql"}}
+	kind, name, root, sql := schema.Column("type"), schema.Column("name"), schema.Column("rootpage"), schema.Column("sql")
+	for row := range schema.Rows() {
+		if len(f.tables) == mostTables {
+			return
+		}
+		// A virtual table has no root page.
+		if row.Text(kind) != "table" || row.Int(root) <= 0 || len(row.Text(name)) > longestIdentifier {
+			continue
+		}
+		table := Table{file: f, root: uint32(row.Int(root))}
+		table.columns, table.rowID = parseColumns(row.Text(sql))
+		f.tables[strings.ToLower(row.Text(name))] = table
+	}
+}
+
+// Has reports whether there is such a table.
+func (f *File) Has(name string) bool { return f.Table(name).root != 0 }
+
+// Table prepares a scan. A table that the file lacks has no rows.
+func (f *File) Table(name string) *Table {
+	table := f.tables[strings.ToLower(name)]
+	return &table
+}
+
+// Err is the error of reading or of Options.Check that ended the scans, if any.
+func (f *File) Err() error { return f.err }
+
+// Short reports whether the file ends before its header says.
+func (f *File) Short() bool { return f.short }
+
+// Lost counts the pages that scans found missing or damaged.
+func (f *File) Lost() int { return len(f.lost) }
+
+// Scanned is the share of the file that Rows has been through.
+func (f *File) Scanned() float64 { return min(1, float64(f.pagesRead)/float64(max(1, f.pages))) }
+
+func (f *File) lose(page uint32) {
+	const mostCounted = 1 << 20
+	if len(f.lost) < mostCounted {
+		f.lost[page] = true
+	}
+}

@@ -1,0 +1,201 @@
+package sqlitefile
+
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+	"strings"
+)
+
+const (
+	interiorPage = 5
+	leafPage     = 13
+	// deepestTree is SQLite's own bound.
+	deepestTree = 20
+)
+
+// Column is a column's place in its table.
+type Column int
+
+const none Column = -1
+
+// Table is one table, ready to be scanned.
+type Table struct {
+	file    *File
+	root    uint32
+	columns []string
+	rowID   Column
+	// wanted is how many leading columns rows decode.
+	wanted int
+}
+
+// Column finds a column, before the scan starts. One that the table lacks is null in every row.
+func (t *Table) Column(name string) Column {
+	i := slices.Index(t.columns, strings.ToLower(name))
+	t.wanted = max(t.wanted, i+1)
+	return Column(i)
+}
+
+// Has reports whether there is such a column.
+func (t *Table) Has(name string) bool { return slices.Contains(t.columns, strings.ToLower(name)) }
+
+// Count counts the rows without decoding them.
+func (t *Table) Count() int {
+	count := 0
+	t.newScan().descend(t.root, 0, func(leaf page) bool {
+		count += leaf.cells()
+		return true
+	})
+	return count
+}
+
+// Rows yields each readable row. A Row is valid until the next.
+func (t *Table) Rows() iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		s, row := t.newScan(), &Row{table: t, fields: make([]field, t.wanted)}
+		s.descend(t.root, 0, func(leaf page) bool {
+			t.file.pagesRead++
+			for i := range leaf.cells() {
+				payload, id, ok := s.payload(leaf.cell(i))
+				if !ok || !row.decode(payload, id) {
+					t.file.lose(leaf.number)
+				} else if !yield(row) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+}
+
+// page is a page of a table's tree, whose cell pointers are known to lie within it.
+type page struct {
+	number   uint32
+	data     []byte
+	pointers []byte
+}
+
+func (p page) cells() int { return len(p.pointers) / 2 }
+
+func (p page) cell(i int) []byte {
+	return p.data[min(len(p.data), int(binary.BigEndian.Uint16(p.pointers[2*i:]))):]
+}
+
+type scan struct {
+	*File
+	// seen has a bit for each page. No page belongs in a table twice, so loops end here.
+	seen     []uint64
+	levels   [deepestTree][]byte
+	overflow []byte
+	joined   []byte
+}
+
+func (t *Table) newScan() *scan {
+	if t.root == 0 {
+		return nil
+	}
+	return &scan{File: t.file, seen: make([]uint64, t.file.pages/64+1)}
+}
+
+// read loads a page into *buffer, and returns nil if it cannot.
+func (s *scan) read(number uint32, buffer *[]byte) []byte {
+	if s.err == nil && s.opts.Check != nil {
+		s.err = s.opts.Check()
+	}
+	if s.err != nil {
+		return nil
+	}
+	if number == 0 || int64(number) > s.pages || s.seen[number/64]&(1<<(number%64)) != 0 {
+		s.lose(number)
+		return nil
+	}
+	s.seen[number/64] |= 1 << (number % 64)
+	if *buffer == nil {
+		*buffer = make([]byte, s.usable)
+	}
+	if n, err := s.r.ReadAt(*buffer, int64(number-1)*int64(s.pageSize)); n < s.usable {
+		s.err = err
+		return nil
+	}
+	return *buffer
+}
+
+// descend visits the leaves under a page, and reports whether the scan should go on.
+func (s *scan) descend(number uint32, depth int, visit func(leaf page) bool) bool {
+	if s == nil {
+		return false
+	}
+	if depth == deepestTree {
+		s.lose(number)
+		return true
+	}
+	data := s.read(number, &s.levels[depth])
+	if data == nil {
+		return s.err == nil
+	}
+	header := data
+	if number == 1 {
+		header = data[headerSize:]
+	}
+	pointerBytes := 2 * int(binary.BigEndian.Uint16(header[3:]))
+	switch {
+	case header[0] == leafPage && 8+pointerBytes <= len(header):
+		return visit(page{number, data, header[8:][:pointerBytes]})
+	case header[0] == interiorPage && 12+pointerBytes <= len(header):
+		interior := page{number, data, header[12:][:pointerBytes]}
+		for i := range interior.cells() {
+			if cell := interior.cell(i); len(cell) < 4 {
+				s.lose(number)
+			} else if !s.descend(binary.BigEndian.Uint32(cell), depth+1, visit) {
+				return false
+			}
+		}
+		return s.descend(binary.BigEndian.Uint32(header[8:]), depth+1, visit)
+	}
+	s.lose(number)
+	return true
+}
+
+// payload returns the record in a leaf's cell, joined with its overflow pages.
+func (s *scan) payload(cell []byte) (record []byte, rowID int64, ok bool) {
+	size, n := varint(cell)
+	id, m := varint(cell[n:])
+	if n == 0 || m == 0 || size > 1<<31-1 {
+		return nil, 0, false
+	}
+	cell = cell[n+m:]
+	total, mostLocal := int(size), s.usable-35
+	if total <= mostLocal {
+		return cell[:min(total, len(cell))], int64(id), total <= len(cell)
+	}
+	leastLocal := (s.usable-12)*32/255 - 23
+	local := leastLocal + (total-leastLocal)%(s.usable-4)
+	if local > mostLocal {
+		local = leastLocal
+	}
+	if local+4 > len(cell) {
+		return nil, 0, false
+	}
+	s.joined = append(s.joined[:0], cell[:local]...)
+	for next := cell[local:]; len(s.joined) < min(total, s.opts.RowBytes); {
+		if next = s.read(binary.BigEndian.Uint32(next), &s.overflow); next == nil {
+			return nil, 0, false
+		}
+		s.joined = append(s.joined, next[4:]...)
+	}
+	return s.joined[:min(total, len(s.joined))], int64(id), true
+}
+
+// varint decodes SQLite's big-endian varint, and returns its length, or 0 if it is cut off.
+func varint(data []byte) (value uint64, length int) {
+	for i, b := range data {
+		if i == 8 {
+			return value<<8 | uint64(b), 9
+		}
+		value = value<<7 | uint64(b&0x7f)
+		if b < 0x80 {
+			return value, i + 1
+		}
+	}
+	return 0, 0
+}
