@@ -10,6 +10,8 @@ import (
 // commands lists the subcommands. Each lives in a file of its own.
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version and exit." env:"-"`
+
+	Serve serveCommand `cmd:"" help:"Serve the dashboard."`
 }
 
 func main() {

@@ -1,7 +1,10 @@
 // Package api holds the JSON that the agent and the server exchange.
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // The states of a run.
 const (
@@ -28,10 +31,27 @@ type Run struct {
 	State      string            `json:"state"`
 	Error      string            `json:"error"`
 	DurationNS int64             `json:"duration_ns"`
+	GPU        string            `json:"gpu"`
+	CUDA       string            `json:"cuda"`
+	Commit     string            `json:"commit"`
+	Pinned     bool              `json:"pinned"`
+	CreatedAt  time.Time         `json:"created_at"`
+	// Range names the default window. Empty is the steady state.
+	Range string `json:"range"`
+	// Headline is the verdict, Rule the finding that it speaks of, and LostNS what that costs.
+	Headline string `json:"headline"`
+	Rule     string `json:"rule"`
+	LostNS   int64  `json:"lost_ns"`
 	// Progress runs from 0 to 1 while the run is queued.
 	Progress float64 `json:"progress"`
 	// Report is an analysis.Report once the run is ready. Lists leave it out.
 	Report json.RawMessage `json:"report,omitempty"`
+}
+
+// RunList is one page of runs. Next is the cursor of the page after it, or empty.
+type RunList struct {
+	Runs []Run  `json:"runs"`
+	Next string `json:"next"`
 }
 
 // Error is the body of every refusal.

@@ -1,0 +1,98 @@
+package handlers
+
+import (
+	"encoding/json"
+	"errors"
+	"mime"
+	"net/http"
+	"strconv"
+
+	"github.com/streamgap/streamgap/internal/api"
+	"github.com/streamgap/streamgap/store"
+)
+
+func (s *server) runAPIRoutes(r router) {
+	r.post("/api/v1/runs", uploader, s.uploadRun)
+	r.get("/api/v1/runs", uploader, s.listRuns)
+	r.get("/api/v1/runs/{run}", runReader, s.getRun)
+	r.patch("/api/v1/runs/{run}", member, s.changeRun)
+	r.delete("/api/v1/runs/{run}", member, s.deleteRun)
+	r.get("/api/v1/runs/{run}/original", runOwner, s.downloadOriginal)
+}
+
+func (s *server) describeRun(r *http.Request, run store.Run) api.Run {
+	return api.Run{
+		ID: run.ID, URL: s.absoluteURL(r, "/runs/"+run.ID), Name: run.Name, Host: run.Host, Driver: run.Driver,
+		Labels: run.Labels, State: run.State, Error: run.Error, DurationNS: run.DurationNS, Progress: run.Progress,
+		GPU: run.GPU, CUDA: run.CUDA, Commit: run.Commit, Range: run.Range, Pinned: run.Pinned,
+		CreatedAt: run.CreatedAt.UTC(), Headline: run.Headline, Rule: run.TopRule, LostNS: run.LostNS,
+	}
+}
+
+// getRun answers 202, without a report, while one is being made for the window asked for.
+func (s *server) getRun(w http.ResponseWriter, r *http.Request) error {
+	run := runOf(r)
+	answer := s.describeRun(r, run)
+	if run.State != api.Ready {
+		return writeJSON(w, http.StatusOK, answer)
+	}
+	report, err := s.report(r, run, windowOf(r, run))
+	if errors.Is(err, store.ErrPending) {
+		w.Header().Set("Retry-After", "1")
+		return writeJSON(w, http.StatusAccepted, answer)
+	} else if err != nil {
+		return err
+	}
+	// Previews are for the timeline, and larger than all the rest.
+	for i := range report.Findings {
+		report.Findings[i].Preview = nil
+	}
+	if answer.Report, err = json.Marshal(report); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, answer)
+}
+
+func (s *server) changeRun(w http.ResponseWriter, r *http.Request) error {
+	var change struct {
+		Name   *string           `json:"name"`
+		Labels map[string]string `json:"labels"`
+		Pinned *bool             `json:"pinned"`
+	}
+	if err := readJSON(w, r, &change); err != nil {
+		return err
+	}
+	if change.Name != nil {
+		if err := checkName("name", *change.Name); err != nil {
+			return err
+		}
+	}
+	if err := checkLabels(change.Labels); err != nil {
+		return err
+	}
+	id := runOf(r).ID
+	if err := s.store.ChangeRun(r.Context(), id, store.RunChange{Name: change.Name, Labels: change.Labels, Pinned: change.Pinned}); err != nil {
+		return err
+	}
+	run, err := s.store.Run(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, s.describeRun(r, run))
+}
+
+func (s *server) deleteRun(w http.ResponseWriter, r *http.Request) error {
+	if err := s.store.DeleteRun(r.Context(), runOf(r).ID); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (s *server) downloadOriginal(w http.ResponseWriter, r *http.Request) error {
+	run := runOf(r)
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.FormatInt(run.Size, 10))
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": run.Name + "-" + run.ID}))
+	return s.store.CopyOriginal(r.Context(), w, run.ID)
+}

@@ -1,0 +1,78 @@
+package handlers
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/streamgap/streamgap/store"
+)
+
+func (s *server) shareAPIRoutes(r router) {
+	r.post("/api/v1/runs/{run}/shares", member, s.createShare)
+	r.get("/api/v1/runs/{run}/shares", member, s.listShares)
+	r.delete("/api/v1/shares/{id}", member, s.deleteShare)
+}
+
+type shareAnswer struct {
+	ID string `json:"id"`
+	// URL is known only when the link is made.
+	URL       string     `json:"url,omitempty"`
+	Comments  bool       `json:"comments"`
+	Pictures  bool       `json:"pictures"`
+	CreatedBy string     `json:"created_by"`
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at"`
+}
+
+func describeShare(share store.Share) shareAnswer {
+	return shareAnswer{ID: share.ID, Comments: share.Comments, Pictures: share.Pictures,
+		CreatedBy: share.CreatedBy, CreatedAt: share.CreatedAt, ExpiresAt: share.ExpiresAt}
+}
+
+func (s *server) createShare(w http.ResponseWriter, r *http.Request) error {
+	var wish struct {
+		Comments  bool  `json:"comments"`
+		Pictures  bool  `json:"pictures"`
+		ExpiresIn int64 `json:"expires_in"`
+	}
+	if err := readJSON(w, r, &wish); err != nil {
+		return err
+	}
+	const tenYears = 10 * 366 * 24 * 60 * 60
+	if wish.ExpiresIn < 0 || wish.ExpiresIn > tenYears {
+		return refuse(http.StatusBadRequest, "expires_in is in seconds, up to ten years; leave it out for a link that lasts")
+	}
+	share := store.Share{RunID: runOf(r).ID, Comments: wish.Comments, Pictures: wish.Pictures, CreatedBy: viewerOf(r).Name}
+	if wish.ExpiresIn > 0 {
+		share.ExpiresAt = new(time.Now().Add(time.Duration(wish.ExpiresIn) * time.Second))
+	}
+	share, secret, err := s.store.CreateShare(r.Context(), share)
+	if err != nil {
+		return err
+	}
+	answer := describeShare(share)
+	answer.URL = s.absoluteURL(r, "/s/"+secret)
+	return writeJSON(w, http.StatusCreated, answer)
+}
+
+func (s *server) listShares(w http.ResponseWriter, r *http.Request) error {
+	shares, err := s.store.Shares(r.Context(), runOf(r).ID)
+	if err != nil {
+		return err
+	}
+	answers := make([]shareAnswer, len(shares))
+	for i, share := range shares {
+		answers[i] = describeShare(share)
+	}
+	return writeJSON(w, http.StatusOK, map[string]any{"shares": answers})
+}
+
+func (s *server) deleteShare(w http.ResponseWriter, r *http.Request) error {
+	if err := s.store.DeleteShare(r.Context(), chi.URLParam(r, "id")); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}

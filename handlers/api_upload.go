@@ -1,0 +1,93 @@
+package handlers
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/streamgap/streamgap/internal/api"
+	"github.com/streamgap/streamgap/internal/human"
+	"github.com/streamgap/streamgap/store"
+)
+
+func (s *server) uploadRun(w http.ResponseWriter, r *http.Request) error {
+	upload, err := uploadParameters(r)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+		return refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, not a form: with curl, --data-binary @FILE")
+	}
+	body := &uploadBody{from: r.Body, control: http.NewResponseController(w)}
+	if limit := s.cfg.MaxUpload; limit > 0 {
+		if r.ContentLength > limit {
+			return tooLarge(limit)
+		}
+		body.from = http.MaxBytesReader(w, r.Body, limit)
+	}
+	run, created, err := s.store.AddRun(r.Context(), upload, body)
+	if errors.Is(err, store.ErrEmptyUpload) {
+		return refuse(http.StatusBadRequest, "the file is empty; check that the profiler finished writing it, and send it as the request's body")
+	} else if err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if created {
+		status = http.StatusAccepted
+	}
+	return writeJSON(w, status, api.Accepted{ID: run.ID, URL: s.absoluteURL(r, "/runs/"+run.ID), State: run.State})
+}
+
+func tooLarge(limit int64) error {
+	return refuse(http.StatusRequestEntityTooLarge,
+		"the file is over this server's upload limit of %s; compress it with zstd, record less, or raise --max-upload", human.Bytes(limit))
+}
+
+func uploadParameters(r *http.Request) (store.Upload, error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return store.Upload{}, refuse(http.StatusBadRequest, "the parameters are not properly escaped: %v", err)
+	}
+	viewer := viewerOf(r)
+	upload := store.Upload{
+		Name: cmp.Or(strings.TrimSpace(query.Get("name")), "unnamed"), Range: query.Get("range"),
+		Host: query.Get("host"), Driver: query.Get("driver"), Commit: query.Get("commit"),
+		Labels:   map[string]string{},
+		Uploader: store.Uploader{Name: viewer.Name, UserID: viewer.UserID, TokenID: viewer.TokenID},
+		Private:  !viewer.IsMember(),
+	}
+	for _, label := range query["label"] {
+		key, value, ok := strings.Cut(label, "=")
+		if !ok {
+			return upload, refuse(http.StatusBadRequest, "the label %.100q should be written as key=value", label)
+		}
+		upload.Labels[key] = value
+	}
+	return upload, cmp.Or(checkName("name", upload.Name), checkText("range", upload.Range, longestRange),
+		checkText("host", upload.Host, longestName), checkText("driver", upload.Driver, longestName),
+		checkText("commit", upload.Commit, longestName), checkLabels(upload.Labels))
+}
+
+// uploadBody gives a sender all the time it needs as long as it keeps sending, and tells its
+// failures from ours.
+type uploadBody struct {
+	from    io.Reader
+	control *http.ResponseController
+}
+
+func (b *uploadBody) Read(p []byte) (int, error) {
+	_ = b.control.SetReadDeadline(time.Now().Add(2 * time.Minute))
+	n, err := b.from.Read(p)
+	if tooMuch, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return n, tooLarge(tooMuch.Limit)
+	} else if err == io.EOF {
+		_ = b.control.SetReadDeadline(time.Time{})
+	} else if err != nil {
+		return n, refuse(http.StatusRequestTimeout, "the upload broke off (%v); nothing was kept, so send it again", err)
+	}
+	return n, err
+}

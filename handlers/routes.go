@@ -1,0 +1,37 @@
+package handlers
+
+import (
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+)
+
+var routeGroups = []func(*server, router){
+	(*server).healthRoutes,
+	(*server).staticRoutes,
+	(*server).runAPIRoutes,
+	(*server).shareAPIRoutes,
+}
+
+// handler answers a request. If it returns an error before writing, that becomes the answer.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// router offers no way to add a route without a policy. In a pattern, {run} is a run's id and
+// {share} a share link's secret; with either, runOf gives the handler the run.
+type router struct {
+	mux    *chi.Mux
+	server *server
+}
+
+func (r router) get(pattern string, p policy, h handler)    { r.add(http.MethodGet, pattern, p, h) }
+func (r router) post(pattern string, p policy, h handler)   { r.add(http.MethodPost, pattern, p, h) }
+func (r router) put(pattern string, p policy, h handler)    { r.add(http.MethodPut, pattern, p, h) }
+func (r router) patch(pattern string, p policy, h handler)  { r.add(http.MethodPatch, pattern, p, h) }
+func (r router) delete(pattern string, p policy, h handler) { r.add(http.MethodDelete, pattern, p, h) }
+
+func (r router) add(method, pattern string, p policy, h handler) {
+	if p == runReader && method != http.MethodGet {
+		panic("share links must stay read-only: " + method + " " + pattern)
+	}
+	r.mux.Method(method, pattern, r.server.guard(p, h))
+}

@@ -1,0 +1,49 @@
+package handlers
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+)
+
+// The limits on what users name, in bytes.
+const (
+	longestName  = 255
+	longestRange = 1000
+	longestLabel = 1000
+	mostLabels   = 64
+)
+
+// checkText refuses text that is too long, or that the database cannot hold.
+func checkText(what, text string, longest int) error {
+	if len(text) > longest {
+		return refuse(http.StatusBadRequest, "the %s is longer than %d bytes; shorten it", what, longest)
+	}
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return refuse(http.StatusBadRequest, "the %s must be UTF-8 text without NUL", what)
+	}
+	return nil
+}
+
+func checkName(what, name string) error {
+	if strings.TrimSpace(name) == "" {
+		return refuse(http.StatusBadRequest, "the %s must not be empty", what)
+	}
+	return checkText(what, name, longestName)
+}
+
+func checkLabels(labels map[string]string) error {
+	if len(labels) > mostLabels {
+		return refuse(http.StatusBadRequest, "a run may have at most %d labels", mostLabels)
+	}
+	for key, value := range labels {
+		if strings.Contains(key, "=") {
+			return refuse(http.StatusBadRequest, "a label's key must not hold \"=\"")
+		}
+		if err := cmp.Or(checkName("label's key", key), checkText("label's value", value, longestLabel)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+// Package postgres runs a private PostgreSQL cluster in a data folder, from the installed binaries.
+//
+// The cluster listens only on a socket in a folder that no other user can enter, so it asks for no
+// password. Two locks keep it safe. The file "lock" is held by the one Streamgap process that looks
+// after the cluster, and tells visiting commands where the socket is. The cluster's own folder is
+// locked through a descriptor that every Postgres process inherits, so that lock is free exactly
+// when the last of them has gone, however they ended.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Config says where the cluster lives.
+type Config struct {
+	// Dir is the data folder. It is made if need be.
+	Dir string
+	// Bin is the folder of postgres and initdb. Empty means to look in the usual places.
+	Bin string
+	// Visit is for short commands: they use the cluster of a server that is running on Dir.
+	Visit bool
+	// Disposable gives up safety against power cuts for speed.
+	Disposable bool
+	Log        *slog.Logger
+}
+
+// Cluster is a running cluster. It is started again if it dies.
+type Cluster struct {
+	socketDir string
+	stop      func()
+}
+
+// URL is the address of the named database.
+func (c *Cluster) URL(database string) string {
+	return "postgres://" + superuser + "@/" + database + "?" +
+		url.Values{"host": {c.socketDir}, "port": {port}, "sslmode": {"disable"}}.Encode()
+}
+
+// Stop shuts the cluster down, unless it is being visited.
+func (c *Cluster) Stop() { c.stop() }
+
+const (
+	superuser = "streamgap"
+	// The port only names the socket.
+	port       = "5432"
+	socketName = ".s.PGSQL." + port
+	// macOS allows 103 bytes, Linux 107.
+	longestSocketPath = 103
+)
+
+// Start returns once the cluster takes connections. It makes the cluster on first use.
+func Start(ctx context.Context, cfg Config) (_ *Cluster, err error) {
+	if cfg.Log == nil {
+		cfg.Log = slog.New(slog.DiscardHandler)
+	}
+	if cfg.Dir, err = filepath.Abs(cfg.Dir); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(cfg.Dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w. Choose another with --data-dir", err)
+	}
+	lock, visited, err := claim(ctx, cfg)
+	if err != nil || visited != nil {
+		return visited, err
+	}
+	defer func() {
+		if err != nil {
+			lock.release()
+		}
+	}()
+
+	server, err := prepare(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	running, err := server.start(ctx)
+	if err != nil {
+		server.removeSocketDir()
+		return nil, err
+	}
+	supervising, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		server.supervise(supervising, running)
+	}()
+	cluster := &Cluster{socketDir: server.socketDir, stop: func() {
+		cancel()
+		<-done
+		server.removeSocketDir()
+		lock.release()
+	}}
+	if err := lock.announce(holder{Server: !cfg.Visit, SocketDir: server.socketDir}); err != nil {
+		cluster.Stop()
+		return nil, err
+	}
+	return cluster, nil
+}
+
+// waitFor asks until the answer is yes or an error.
+func waitFor(ctx context.Context, done func() (bool, error)) error {
+	for {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}

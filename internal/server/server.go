@@ -1,0 +1,67 @@
+// Package server joins the handlers and the background jobs into one running process.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/streamgap/streamgap/handlers"
+	"github.com/streamgap/streamgap/internal/ingest"
+	"github.com/streamgap/streamgap/store"
+)
+
+// Config says what a process does. Run fills in the store and the log of Web and Ingest.
+type Config struct {
+	Store *store.Store
+	Log   *slog.Logger
+	// Listener is where to serve Web. Without one, the process only runs jobs.
+	Listener net.Listener
+	Web      handlers.Config
+	// Workers is how many traces are ingested at once. With none, the process runs no jobs at all.
+	Workers int
+	Ingest  ingest.Config
+	// Grace is how long requests and jobs may take to finish once the context has ended.
+	Grace time.Duration
+}
+
+// Run serves and works until ctx ends.
+func Run(ctx context.Context, cfg Config) error {
+	cfg.Web.Store, cfg.Web.Log = cfg.Store, cfg.Log
+	cfg.Ingest.Store, cfg.Ingest.Log = cfg.Store, cfg.Log
+	group, ctx := errgroup.WithContext(ctx)
+	if cfg.Listener != nil {
+		group.Go(func() error { return serve(ctx, cfg, cfg.Listener, handlers.New(cfg.Web)) })
+	}
+	if cfg.Workers > 0 {
+		group.Go(func() error {
+			return cfg.Store.Work(ctx, store.WorkConfig{Workers: workers(cfg), Traces: cfg.Workers, Grace: cfg.Grace, Log: cfg.Log})
+		})
+	}
+	return group.Wait()
+}
+
+func serve(ctx context.Context, cfg Config, listener net.Listener, handler http.Handler) error {
+	web := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 256 << 10,
+		ErrorLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.Background(), cfg.Grace)
+	defer cancel()
+	if err := web.Shutdown(grace); errors.Is(err, context.DeadlineExceeded) {
+		return web.Close()
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Run is an uploaded recording. The fields from GPU on are filled once it is ready, and describe
+// its default window.
+type Run struct {
+	ID        string
+	CreatedAt time.Time
+	// Name is that of the pipeline.
+	Name   string
+	Labels map[string]string
+	Pinned bool
+	// Range names the default window. Empty is the steady state.
+	Range    string
+	Uploader Uploader
+	// Size is that of the original, in bytes.
+	Size int64
+
+	// State is "queued", "ready" or "failed". Progress runs from 0 to 1 while the run is queued.
+	State    string
+	Error    string
+	Progress float64
+
+	Host, Driver, Commit string
+
+	GPU, CUDA, Source, Recorder, Command string
+	// RecordedAt is CreatedAt where the file does not tell.
+	RecordedAt time.Time
+	// OtherProcesses is the most foreign processes seen on one of the GPUs.
+	OtherProcesses int
+
+	DurationNS, WindowNS int64
+	// IterationNS is the window over the number of iterations, LatencyNS their mean latency.
+	Iterations             int
+	IterationNS, LatencyNS int64
+	Paced                  bool
+
+	// Headline and Detail are the verdict. The fields after them are of the finding that it speaks of.
+	Headline, Detail                 string
+	TopRule, TopSubject, TopSeverity string
+	LostNS                           int64
+	LostShare                        float64
+
+	// AnalyzedAt changes whenever the reports and the timeline are made anew.
+	AnalyzedAt time.Time
+}
+
+// Uploader is who sent a run. An id is 0 where there was no such account or token, or is none now.
+type Uploader struct {
+	Name            string
+	UserID, TokenID int64
+}
+
+// runColumns are what scanRun reads, from a table or alias called runs.
+const runColumns = `runs.id, runs.created_at, runs.name, runs.labels, runs.pinned, runs.range_name,
+	runs.uploader, coalesce(runs.uploader_user, 0), coalesce(runs.uploader_token, 0), runs.size_bytes,
+	runs.state, runs.error, runs.progress, runs.host, runs.driver, runs.git_commit,
+	runs.gpu, runs.cuda, runs.source, runs.recorder, runs.command,
+	coalesce(runs.recorded_at, runs.created_at), runs.other_processes, runs.duration_ns, runs.window_ns,
+	runs.iterations, runs.iteration_ns, runs.latency_ns, runs.paced, runs.headline, runs.detail,
+	runs.top_rule, runs.top_subject, runs.top_severity, runs.lost_ns, runs.lost_share,
+	coalesce(runs.analyzed_at, runs.created_at)`
+
+func scanRun(row pgx.CollectableRow) (r Run, err error) {
+	err = row.Scan(&r.ID, &r.CreatedAt, &r.Name, &r.Labels, &r.Pinned, &r.Range,
+		&r.Uploader.Name, &r.Uploader.UserID, &r.Uploader.TokenID, &r.Size,
+		&r.State, &r.Error, &r.Progress, &r.Host, &r.Driver, &r.Commit,
+		&r.GPU, &r.CUDA, &r.Source, &r.Recorder, &r.Command,
+		&r.RecordedAt, &r.OtherProcesses, &r.DurationNS, &r.WindowNS,
+		&r.Iterations, &r.IterationNS, &r.LatencyNS, &r.Paced, &r.Headline, &r.Detail,
+		&r.TopRule, &r.TopSubject, &r.TopSeverity, &r.LostNS, &r.LostShare,
+		&r.AnalyzedAt)
+	return r, err
+}
+
+// Run returns one run.
+func (s *Store) Run(ctx context.Context, id string) (Run, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+runColumns+` FROM runs WHERE id = $1`, cleanText(id))
+	run, err := pgx.CollectOneRow(rows, scanRun)
+	return run, notFound(err)
+}
+
+// RunChange is an edit of a run. A nil field stays as it is.
+type RunChange struct {
+	Name *string
+	// Labels replaces all the labels.
+	Labels map[string]string
+	Pinned *bool
+}
+
+// ChangeRun renames, labels or pins a run.
+func (s *Store) ChangeRun(ctx context.Context, id string, change RunChange) error {
+	return changed(s.pool.Exec(ctx, `
+		UPDATE runs SET name = coalesce($2, name), labels = coalesce($3, labels), pinned = coalesce($4, pinned)
+		WHERE id = $1`, id, change.Name, change.Labels, change.Pinned))
+}
+
+// DeleteRun removes a run and all that belongs to it.
+func (s *Store) DeleteRun(ctx context.Context, id string) error {
+	return changed(s.pool.Exec(ctx, `DELETE FROM runs WHERE id = $1`, id))
+}

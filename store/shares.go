@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Share is a link that lets its holder read one run.
+type Share struct {
+	ID    string
+	RunID string
+	// Comments and Pictures say whether the holder sees the comments, and the pictures of buffers.
+	Comments, Pictures bool
+	CreatedBy          string
+	CreatedAt          time.Time
+	// ExpiresAt is nil for a link that lasts until it is revoked.
+	ExpiresAt *time.Time
+}
+
+const (
+	shareColumns = `id, run_id, comments, pictures, created_by, created_at, expires_at`
+	shareIsLive  = `(expires_at IS NULL OR expires_at > now())`
+)
+
+// CreateShare makes a link, and returns its secret, which cannot be had again.
+func (s *Store) CreateShare(ctx context.Context, share Share) (_ Share, secret string, err error) {
+	secret = rand.Text()
+	rows, _ := s.pool.Query(ctx, `
+		INSERT INTO shares (id, hash, run_id, comments, pictures, created_by, expires_at)
+		SELECT $1, $2, id, $4, $5, $6, $7 FROM runs WHERE id = $3 FOR KEY SHARE RETURNING `+shareColumns,
+		newID(), hashSecret(secret), share.RunID, share.Comments, share.Pictures, share.CreatedBy, share.ExpiresAt)
+	share, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Share])
+	return share, secret, notFound(err)
+}
+
+// ShareBySecret finds a link that has not expired.
+func (s *Store) ShareBySecret(ctx context.Context, secret string) (Share, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+shareColumns+` FROM shares WHERE hash = $1 AND `+shareIsLive, hashSecret(secret))
+	share, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Share])
+	return share, notFound(err)
+}
+
+// Shares lists a run's links that have not expired, newest first.
+func (s *Store) Shares(ctx context.Context, runID string) ([]Share, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+shareColumns+` FROM shares WHERE run_id = $1 AND `+shareIsLive+` ORDER BY created_at DESC`, runID)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Share])
+}
+
+// DeleteShare revokes a link.
+func (s *Store) DeleteShare(ctx context.Context, id string) error {
+	return changed(s.pool.Exec(ctx, `DELETE FROM shares WHERE id = $1`, cleanText(id)))
+}
