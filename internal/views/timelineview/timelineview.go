@@ -1,0 +1,97 @@
+// Package timelineview is the markup around the timeline's canvas. web/static/timeline brings it to life.
+package timelineview
+
+import (
+	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/internal/timeline"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// Props says which run a timeline shows.
+type Props struct {
+	// Source is the address of the run's timeline route. Its query is kept on every request.
+	Source string
+	// Report is of the chosen window, with previews.
+	Report *analysis.Report
+	// Title is the run's name.
+	Title string
+}
+
+// config is what the script starts from.
+type config struct {
+	Source string `json:"source"`
+	Title  string `json:"title"`
+	// Prefix begins this timeline's parameters in the address. It is empty unless there are two.
+	Prefix string            `json:"prefix"`
+	Window timeline.Interval `json:"window"`
+	// Lead is the rule of the finding to open at, if any.
+	Lead     string    `json:"lead"`
+	Findings []finding `json:"findings"`
+	// Causes are in order of value.
+	Causes []cause `json:"causes"`
+}
+
+type finding struct {
+	Rule      string              `json:"rule"`
+	Severity  analysis.Severity   `json:"severity"`
+	Subject   string              `json:"subject"`
+	Summary   string              `json:"summary"`
+	Count     int                 `json:"count"`
+	Instances []analysis.Instance `json:"instances"`
+	Preview   *analysis.Preview   `json:"preview"`
+}
+
+type cause struct {
+	Code  string `json:"code"`
+	Label string `json:"label"`
+}
+
+func (p Props) config(prefix string) config {
+	c := config{
+		Source: p.Source, Title: p.Title, Prefix: prefix, Lead: p.Report.Verdict.Rule, Findings: p.findings(),
+		Window: timeline.Interval{From: p.Report.Window.StartNS, To: p.Report.Window.EndNS},
+	}
+	for _, each := range trace.Causes() {
+		c.Causes = append(c.Causes, cause{each.String(), each.Label()})
+	}
+	return c
+}
+
+// findings lists those that have somewhere to go.
+func (p Props) findings() []finding {
+	findings := []finding{}
+	for _, f := range p.Report.Findings {
+		if len(f.Instances) > 0 {
+			findings = append(findings, finding{f.Rule, f.Severity, f.Subject, f.Summary, f.Count, f.Instances, f.Preview})
+		}
+	}
+	return findings
+}
+
+// gesture is a line of the help.
+type gesture struct {
+	keys []string
+	does string
+}
+
+var pointerHelp = []gesture{
+	{[]string{"Wheel", "Pinch"}, "Zoom. Over the tracks' names, the wheel scrolls"},
+	{[]string{"Shift + drag", "Swipe"}, "Pan. So does dragging the ruler"},
+	{[]string{"Drag"}, "Measure an interval and sum what is in it"},
+	{[]string{"Click"}, "Select an event or a gap. Double-click to zoom to it"},
+}
+
+var keyHelp = []gesture{
+	{[]string{"W", "S"}, "Zoom in and out"},
+	{[]string{"A", "D"}, "Pan left and right"},
+	{[]string{"F"}, "Zoom to the selection"},
+	{[]string{"0"}, "Show the whole run"},
+	{[]string{"M"}, "Mark the selection's interval, and sum what is in it"},
+	{[]string{",", "."}, "Previous and next event of the row"},
+	{[]string{"↑", "↓"}, "Select in the row above or below, while the tracks have focus"},
+	{[]string{"[", "]"}, "Follow an arrow back to the launch or culprit, and on to the work or wait"},
+	{[]string{"N", "Shift + N"}, "Next and previous instance of the finding"},
+	{[]string{"/"}, "Search. Enter and Shift + Enter step through the matches"},
+	{[]string{"Esc"}, "Clear the selection, the interval and the search"},
+	{[]string{"?"}, "This help"},
+}
