@@ -11,6 +11,7 @@ var routeGroups = []func(*server, router){
 	(*server).staticRoutes,
 	(*server).runAPIRoutes,
 	(*server).shareAPIRoutes,
+	(*server).timelineRoutes,
 }
 
 // handler answers a request. If it returns an error before writing, that becomes the answer.

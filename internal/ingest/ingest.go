@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/internal/timeline"
 	"github.com/streamgap/streamgap/store"
 	"github.com/streamgap/streamgap/trace"
 	"github.com/streamgap/streamgap/trace/formats"
@@ -19,12 +20,13 @@ type result struct {
 	// run is as it was before this ingest: its state is "ready" only in a re-analysis.
 	run    store.Run
 	trace  *trace.Trace
-	gaps   []trace.Gap
+	tiles  []timeline.Tile
 	report *analysis.Report
 }
 
 // steps write a result, in this order and in one transaction. Each replaces what it wrote before.
 var steps = []func(context.Context, *store.Ingest, *result) error{
+	saveTimeline,
 	saveReport,
 }
 
@@ -40,6 +42,7 @@ const (
 	fetched  = 0.05
 	read     = 0.55
 	analyzed = 0.75
+	tiled    = 0.9
 )
 
 // task is one job's work on one run.
@@ -63,13 +66,16 @@ func (t task) ingest(ctx context.Context, job store.IngestJob) error {
 		return err
 	}
 	progress.set(read)
-	r.report, err = analysis.Analyze(r.trace, analysis.Options{
-		Range: run.Range, Previews: true, Gap: func(gap trace.Gap) { r.gaps = append(r.gaps, gap) },
-	})
+	tiles := timeline.NewBuilder(r.trace)
+	r.report, err = analysis.Analyze(r.trace, analysis.Options{Range: run.Range, Previews: true, Gap: tiles.AddGap})
 	if err != nil {
 		return refusal{err}
 	}
 	progress.set(analyzed)
+	if r.tiles, err = tiles.Finish(); err != nil {
+		return refusal{err}
+	}
+	progress.set(tiled)
 	return t.store.SaveIngest(ctx, run, func(in *store.Ingest) error {
 		for _, step := range steps {
 			if err := step(ctx, in, r); err != nil {

@@ -1,0 +1,204 @@
+package handlers
+
+import (
+	"errors"
+	"math"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/streamgap/streamgap/internal/api"
+	"github.com/streamgap/streamgap/internal/timeline"
+)
+
+func (s *server) timelineRoutes(r router) {
+	const path = "/api/v1/runs/{run}/timeline"
+	r.get(path, runReader, s.withTimeline(timelineViewport))
+	r.get(path+"/layout", runReader, s.withTimeline(timelineLayout))
+	r.get(path+"/event", runReader, s.withTimeline(timelineEvent))
+	r.get(path+"/search", runReader, s.withTimeline(timelineSearch))
+	r.get(path+"/sums", runReader, s.withTimeline(timelineSums))
+	r.get(path+"/export", runReader, s.withTimeline(timelineExport))
+}
+
+func (s *server) withTimeline(handle func(http.ResponseWriter, *http.Request, *timeline.Reader) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		run := runOf(r)
+		switch run.State {
+		case api.Queued:
+			return refuse(http.StatusConflict, "the run is still being analysed: ask again when its state is ready")
+		case api.Failed:
+			return refuse(http.StatusConflict, "the run has no timeline, as its file could not be read: %s", run.Error)
+		}
+		reader, err := timeline.Open(r.Context(), s.store.Tiles(run.ID))
+		if err == nil {
+			err = handle(w, r, reader)
+		}
+		switch {
+		case errors.Is(err, timeline.ErrNotFound):
+			return refuse(http.StatusNotFound, "%v", err)
+		case errors.Is(err, timeline.ErrUnreadable):
+			return refuse(http.StatusConflict, "%v", err)
+		}
+		return err
+	}
+}
+
+func timelineViewport(w http.ResponseWriter, r *http.Request, reader *timeline.Reader) error {
+	q := timelineQuery{Values: r.URL.Query()}
+	query := timeline.Query{Interval: q.interval(), Width: int(q.number("width", 1600)), Lanes: q.lanes()}
+	if query.Width < 1 || query.Width > timeline.MaxWidth {
+		q.refuse("width must be from 1 to %d pixels", timeline.MaxWidth)
+	}
+	if q.err != nil {
+		return q.err
+	}
+	answer, err := reader.Viewport(r.Context(), query)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(answer)
+	return nil
+}
+
+func timelineLayout(w http.ResponseWriter, r *http.Request, reader *timeline.Reader) error {
+	layout, err := reader.Layout(r.Context())
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, layout)
+}
+
+// timelineEvent describes the event that "id" names, or picks one in "lanes". A pick that finds none gives null.
+func timelineEvent(w http.ResponseWriter, r *http.Request, reader *timeline.Reader) error {
+	q := timelineQuery{Values: r.URL.Query()}
+	id, lanes, in, pick := q.id("id"), q.lanes(), q.interval(), q.Get("pick")
+	var err error
+	switch {
+	case q.err != nil:
+		return q.err
+	case q.Has("id"):
+	case len(lanes) > 0 && pick == "longest":
+		id, err = reader.Longest(r.Context(), lanes, in)
+	case len(lanes) > 0 && pick == "exact":
+		id, err = reader.Exact(r.Context(), lanes, in)
+	case len(lanes) == 1 && pick == "nearest":
+		id, err = reader.Nearest(r.Context(), lanes[0], in.From)
+	default:
+		return refuse(http.StatusBadRequest, "give an event's id; or lanes, from, to and pick=longest, exact or (with one lane) nearest")
+	}
+	if errors.Is(err, timeline.ErrNotFound) {
+		return writeJSON(w, http.StatusOK, nil)
+	} else if err != nil {
+		return err
+	}
+	details, err := reader.Details(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, details)
+}
+
+func timelineSearch(w http.ResponseWriter, r *http.Request, reader *timeline.Reader) error {
+	q := timelineQuery{Values: r.URL.Query()}
+	cursor := timeline.Cursor{Time: q.number("from", 0), ID: q.id("id")}
+	if q.Get("text") == "" {
+		q.refuse("give the text to search for")
+	}
+	if q.err != nil {
+		return q.err
+	}
+	match, err := reader.Search(r.Context(), q.Get("text"), cursor, q.Get("direction") == "back")
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, match)
+}
+
+func timelineSums(w http.ResponseWriter, r *http.Request, reader *timeline.Reader) error {
+	q := timelineQuery{Values: r.URL.Query()}
+	in := q.interval()
+	if q.err != nil {
+		return q.err
+	}
+	sums, err := reader.Sums(r.Context(), in)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, sums)
+}
+
+func timelineExport(w http.ResponseWriter, r *http.Request, reader *timeline.Reader) error {
+	q := timelineQuery{Values: r.URL.Query()}
+	in := q.interval()
+	if q.err != nil {
+		return q.err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": runOf(r).Name + ".trace.json"}))
+	if err := reader.Export(r.Context(), w, in); err != nil {
+		// Part of the file may have been sent. A broken connection tells the browser that it is not whole.
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}
+
+// timelineQuery reads parameters, and keeps the first refusal.
+type timelineQuery struct {
+	url.Values
+	err error
+}
+
+func (q *timelineQuery) refuse(format string, args ...any) {
+	if q.err == nil {
+		q.err = refuse(http.StatusBadRequest, format, args...)
+	}
+}
+
+// farthest is beyond any run, and leaves room to count on.
+const farthest = math.MaxInt64 >> 1
+
+func (q *timelineQuery) number(name string, absent int64) int64 {
+	if q.Get(name) == "" {
+		return absent
+	}
+	value, err := strconv.ParseInt(q.Get(name), 10, 64)
+	if err != nil {
+		q.refuse("%s must be a whole number, not %.40q", name, q.Get(name))
+	}
+	return min(max(value, -farthest), farthest)
+}
+
+// interval is by default the whole run.
+func (q *timelineQuery) interval() timeline.Interval {
+	in := timeline.Interval{From: q.number("from", 0), To: q.number("to", farthest)}
+	if in.To <= in.From {
+		q.refuse("to must be later than from: both are nanoseconds from the run's start")
+	}
+	return in
+}
+
+func (q *timelineQuery) id(name string) timeline.ID {
+	if !q.Has(name) {
+		return timeline.ID{}
+	}
+	id, err := timeline.ParseID(q.Get(name))
+	if err != nil {
+		q.refuse("%v", err)
+	}
+	return id
+}
+
+func (q *timelineQuery) lanes() (lanes []int32) {
+	for text := range strings.FieldsFuncSeq(q.Get("lanes"), func(r rune) bool { return r == ',' }) {
+		lane, err := strconv.ParseInt(text, 10, 32)
+		if lanes = append(lanes, int32(lane)); err != nil || len(lanes) > timeline.MaxLanes {
+			q.refuse("lanes must list at most %d lane numbers, with commas between them", timeline.MaxLanes)
+			break
+		}
+	}
+	return lanes
+}
