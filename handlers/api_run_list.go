@@ -2,18 +2,50 @@ package handlers
 
 import (
 	"net/http"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/streamgap/streamgap/internal/api"
 	"github.com/streamgap/streamgap/store"
 )
 
 // runFilter reads the filter of the list, page and API alike, from the address.
-func runFilter(r *http.Request) (store.RunFilter, error) {
+func runFilter(r *http.Request) (filter store.RunFilter, err error) {
 	query := r.URL.Query()
-	return store.RunFilter{
-		Query: query.Get("q"), Host: query.Get("host"), Driver: query.Get("driver"),
-		Rule: query.Get("rule"), Cursor: query.Get("cursor"),
-	}, nil
+	filter = store.RunFilter{
+		Query: strings.TrimSpace(query.Get("q")), Name: query.Get("name"), Host: query.Get("host"),
+		GPU: query.Get("gpu"), Driver: query.Get("driver"), CUDA: query.Get("cuda"),
+		Commit: strings.TrimSpace(query.Get("commit")), Rule: query.Get("rule"),
+		Labels: slices.DeleteFunc(query["label"], func(label string) bool { return label == "" }),
+		Pinned: query.Get("pinned") == "true", Sort: query.Get("sort"), Cursor: query.Get("cursor"),
+	}
+	if len(filter.Labels) > mostLabels {
+		return filter, refuse(http.StatusBadRequest, "a run has at most %d labels; filter by fewer", mostLabels)
+	}
+	if filter.Sort != "" && !slices.Contains(store.RunSorts(), filter.Sort) {
+		return filter, refuse(http.StatusBadRequest, "sort must be one of %s", strings.Join(store.RunSorts(), ", "))
+	}
+	if filter.Since, err = parseBound("since", query.Get("since"), 0); err != nil {
+		return filter, err
+	}
+	filter.Before, err = parseBound("until", query.Get("until"), 24*time.Hour)
+	return filter, err
+}
+
+// parseBound reads a moment, or a day in UTC, of which it takes the moment at that offset.
+func parseBound(parameter, text string, offset time.Duration) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day.Add(offset), nil
+	}
+	moment, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return moment, refuse(http.StatusBadRequest, "%s should be a date such as 2026-03-31, or a time such as 2026-03-31T14:00:00Z", parameter)
+	}
+	return moment, nil
 }
 
 func (s *server) listRuns(w http.ResponseWriter, r *http.Request) error {

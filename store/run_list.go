@@ -1,27 +1,36 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"strconv"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
-// ErrBadCursor is returned for a cursor that ListRuns did not make.
-var ErrBadCursor = errors.New("the cursor is not one that this server gave out")
-
 const runsPerPage = 50
 
 // RunFilter chooses runs. An empty field matches all.
 type RunFilter struct {
-	// Query is looked for in the names of runs and of their kernels.
-	Query              string
-	Host, Driver, Rule string
+	// Query is looked for in the names of runs and of their kernels, in either case.
+	Query                         string
+	Name, Host, GPU, Driver, CUDA string
+	// Commit is the start of a commit.
+	Commit string
+	// Labels must all match. Each is "key=value", or "key" for any value.
+	Labels []string
+	// Rule has a finding above info, or the one that the verdict speaks of.
+	Rule string
+	// Since and Before bound the time of the upload.
+	Since, Before time.Time
+	Pinned        bool
 	// UploaderToken keeps only the runs that this token sent.
 	UploaderToken int64
+
+	// Sort is one of RunSorts, by default the first.
+	Sort string
 	// Cursor is the Next of the page before.
 	Cursor string
 }
@@ -32,29 +41,98 @@ type RunPage struct {
 	Next string
 }
 
-// ListRuns returns the runs that match, newest first.
+// ListRuns returns one page of the runs that match.
 func (s *Store) ListRuns(ctx context.Context, f RunFilter) (RunPage, error) {
-	before, beforeID := time.Now().AddDate(100, 0, 0), ""
-	if f.Cursor != "" {
-		micros, id, _ := strings.Cut(f.Cursor, "-")
-		n, err := strconv.ParseInt(micros, 36, 56)
-		if err != nil {
-			return RunPage{}, ErrBadCursor
-		}
-		before, beforeID = time.UnixMicro(n), cleanText(id)
+	order, ok := runOrders[cmp.Or(f.Sort, "newest")]
+	if !ok {
+		return RunPage{}, fmt.Errorf("runs cannot be sorted by %q", f.Sort)
 	}
-	rows, _ := s.pool.Query(ctx, `
-		SELECT `+runColumns+` FROM runs
-		WHERE (created_at, id) < ($1, $2) AND $3 IN ('', host) AND $4 IN ('', driver)
-			AND ($5 = '' OR $5 = ANY (rules)) AND $6::bigint IN (0, uploader_token)
-			AND (strpos(lower(name), lower($7)) > 0
-				OR EXISTS (SELECT FROM kernels WHERE run_id = runs.id AND strpos(lower(kernels.name), lower($7)) > 0))
-		ORDER BY created_at DESC, id DESC LIMIT $8`,
-		before, beforeID, cleanText(f.Host), cleanText(f.Driver), cleanText(f.Rule), f.UploaderToken, cleanText(f.Query), runsPerPage+1)
+	var args arguments
+	where := f.conditions(&args)
+	if f.Cursor != "" {
+		after, err := order.after(f.Cursor, &args)
+		if err != nil {
+			return RunPage{}, err
+		}
+		where = append(where, after)
+	}
+	ways, err := s.waysToMatch(ctx, f.Query, &args)
+	if err != nil || len(ways) == 0 {
+		return RunPage{}, err
+	}
+
+	// Each way finds a page by itself, as under one OR neither could use its index.
+	first := fmt.Sprintf(" ORDER BY %s LIMIT %d", order.clause(), runsPerPage+1)
+	for i, way := range ways {
+		ways[i] = "(SELECT * FROM runs WHERE " + strings.Join(append(where, way), " AND ") + first + ")"
+	}
+	// The best index depends on how rare each value is, so no plan is kept for the next query.
+	rows, _ := s.pool.Query(ctx, `SELECT `+runColumns+` FROM (`+strings.Join(ways, " UNION ALL ")+`) runs`+first,
+		append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 	runs, err := pgx.CollectRows(rows, scanRun)
 	if err != nil || len(runs) <= runsPerPage {
 		return RunPage{Runs: runs}, err
 	}
-	last := runs[runsPerPage-1]
-	return RunPage{runs[:runsPerPage], strconv.FormatInt(last.CreatedAt.UnixMicro(), 36) + "-" + last.ID}, nil
+	next, err := order.cursor(runs[runsPerPage-1])
+	return RunPage{runs[:runsPerPage], next}, err
+}
+
+// arguments are those of a query that is being put together.
+type arguments []any
+
+// add returns the placeholder of value.
+func (a *arguments) add(value any) string {
+	if text, ok := value.(string); ok {
+		value = cleanText(text)
+	}
+	*a = append(*a, value)
+	return fmt.Sprint("$", len(*a))
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+func (f RunFilter) conditions(args *arguments) (where []string) {
+	require := func(given bool, condition string, value any) {
+		if given {
+			where = append(where, fmt.Sprintf(condition, args.add(value)))
+		}
+	}
+	require(f.Name != "", "name = %s", f.Name)
+	require(f.Host != "", "host = %s", f.Host)
+	require(f.GPU != "", "gpu = %s", f.GPU)
+	require(f.Driver != "", "driver = %s", f.Driver)
+	require(f.CUDA != "", "cuda = %s", f.CUDA)
+	require(f.Commit != "", "git_commit LIKE %s", likeEscaper.Replace(f.Commit)+"%")
+	require(f.Rule != "", "rules @> ARRAY[%s::text]", f.Rule)
+	require(!f.Since.IsZero(), "created_at >= %s", f.Since)
+	require(!f.Before.IsZero(), "created_at < %s", f.Before)
+	require(f.Pinned, "pinned = %s", true)
+	require(f.UploaderToken != 0, "uploader_token = %s", f.UploaderToken)
+	for _, label := range f.Labels {
+		key, value, hasValue := strings.Cut(cleanText(label), "=")
+		require(hasValue, "labels @> %s", map[string]string{key: value})
+		require(!hasValue, "labels ? %s", key)
+	}
+	return where
+}
+
+// waysToMatch returns conditions of which a run that matches the search meets exactly one. Runs
+// repeat few names many times, so the text is looked for in the distinct names, and not in the runs.
+func (s *Store) waysToMatch(ctx context.Context, query string, args *arguments) (ways []string, err error) {
+	if query == "" {
+		return []string{"true"}, nil
+	}
+	const matching = ` WHERE strpos(lower(value COLLATE "default"), lower($1)) > 0`
+	var names, kernels []string
+	err = s.pool.QueryRow(ctx, `SELECT ARRAY(`+distinct("runs", "name")+matching+`), ARRAY(`+distinct("kernels", `name COLLATE "C"`)+matching+`)`,
+		cleanText(query)).Scan(&names, &kernels)
+	byName := "false"
+	if len(names) > 0 {
+		byName = "name = ANY (" + args.add(names) + ")"
+		ways = append(ways, byName)
+	}
+	if len(kernels) > 0 {
+		ways = append(ways, `NOT `+byName+` AND id IN (SELECT run_id FROM kernels WHERE name COLLATE "C" = ANY (`+args.add(kernels)+`))`)
+	}
+	return ways, err
 }
