@@ -11,6 +11,9 @@ var routeGroups = []func(*server, router){
 	(*server).staticRoutes,
 	(*server).runAPIRoutes,
 	(*server).shareAPIRoutes,
+	(*server).commentAPIRoutes,
+	(*server).runListRoutes,
+	(*server).runPageRoutes,
 	(*server).timelineRoutes,
 }
 

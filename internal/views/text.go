@@ -35,3 +35,15 @@ func Sentence(message string) string {
 	}
 	return message + "."
 }
+
+// ShortCommit shortens a hash as git does. Any other name of a commit stays whole.
+func ShortCommit(commit string) string {
+	hash, suffix, marked := strings.Cut(commit, "-")
+	if len(hash) <= 12 || strings.Trim(hash, "0123456789abcdef") != "" {
+		return commit
+	}
+	if marked {
+		return hash[:8] + "-" + suffix
+	}
+	return hash[:8]
+}

@@ -8,12 +8,10 @@ on("click", "dialog [data-close]", (button) => button.closest("dialog")?.close()
 on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
 on("change", "form[data-autosubmit] :is(select, [type=checkbox], [type=radio])", (control) =>
   control.closest("form")?.requestSubmit());
+on("mouseover", "time", (time) => (time.title = new Date(time.getAttribute("datetime") ?? "").toLocaleString()));
 
 for (const table of document.querySelectorAll("table")) {
   if ("sortable" in table.dataset) makeSortable(table);
-}
-for (const time of document.querySelectorAll("time")) {
-  time.title = new Date(time.dateTime).toLocaleString();
 }
 
 // echarts is large, so it loads only when a chart has room on the page: not in a closed tab.

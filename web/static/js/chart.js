@@ -35,16 +35,31 @@ export function draw(element) {
   const spec = JSON.parse(element.nextElementSibling?.textContent ?? "", resolveColor);
   const chart = echarts.init(element, theme());
   chart.setOption(complete(spec, element.clientWidth));
-  chart.on("click", (point) => {
-    const link = point.componentType === "series" && spec.links?.[point.seriesIndex ?? 0]?.[point.dataIndex];
-    if (!link) return;
+  if (spec.links) followClicks(chart, spec.option.tooltip.trigger === "axis", spec.links);
+  element.dataset.drawn = "";
+}
+
+/**
+ * @param {import("echarts").ECharts} chart
+ * @param {boolean} byAxis whether a click anywhere in line with a point counts, however thin its bar
+ * @param {string[][]} links
+ */
+function followClicks(chart, byAxis, links) {
+  const follow = (/** @type {string | undefined} */ href) => {
+    if (!href) return;
     // A real link lets a page take the click over, as it does for its other links.
-    const anchor = Object.assign(document.createElement("a"), { href: link, hidden: true });
-    element.after(anchor);
+    const anchor = Object.assign(document.createElement("a"), { href, hidden: true });
+    chart.getDom().append(anchor);
     anchor.click();
     anchor.remove();
-  });
-  element.dataset.drawn = "";
+  };
+  if (!byAxis || links.length > 1) {
+    chart.on("click", "series", (point) => follow(links[point.seriesIndex ?? 0]?.[point.dataIndex]));
+    return;
+  }
+  let pointed = -1;
+  chart.on("updateAxisPointer", (/** @type {any} */ event) => void (pointed = event.dataIndex ?? -1));
+  chart.getZr().on("click", () => follow(links[0][pointed]));
 }
 
 /**

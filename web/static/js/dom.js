@@ -55,3 +55,31 @@ export async function copy(text, message = "Copied") {
   }
   toast(message);
 }
+
+/**
+ * Replaces parts of the page with what the server now draws for them, so that markup has one source.
+ * @param {...string} ids
+ */
+export async function refresh(...ids) {
+  const response = await fetch(location.href);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const id of ids) {
+    const fresh = page.getElementById(id);
+    if (!fresh) return location.reload();
+    document.getElementById(id)?.replaceWith(fresh);
+  }
+}
+
+/**
+ * Handles a form in script, one submission at a time, so that a double click sends nothing twice.
+ * @param {string} selector
+ * @param {(fields: FormData, form: HTMLFormElement) => Promise<unknown>} handler
+ */
+export function onSubmit(selector, handler) {
+  on("submit", selector, async (form, event) => {
+    event.preventDefault();
+    if (!(form instanceof HTMLFormElement) || form.ariaBusy) return;
+    form.ariaBusy = "true";
+    await handler(new FormData(form), form).finally(() => (form.ariaBusy = null));
+  });
+}

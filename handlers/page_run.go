@@ -1,0 +1,70 @@
+package handlers
+
+import (
+	"bytes"
+	"errors"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/streamgap/streamgap/internal/api"
+	"github.com/streamgap/streamgap/internal/views/runpage"
+	"github.com/streamgap/streamgap/store"
+)
+
+func (s *server) runPageRoutes(r router) {
+	r.get("/runs/{run}", runReader, s.runPage)
+	r.get("/s/{share}", runReader, s.runPage)
+	r.get("/runs/{run}/export/{file}", runReader, s.exportRun)
+}
+
+func (s *server) newRunPage(r *http.Request) runpage.Page {
+	run := runOf(r)
+	return runpage.Page{Run: run, Viewer: viewerOf(r), Window: windowOf(r, run), Query: r.URL.Query(), Server: s.absoluteURL(r, "")}
+}
+
+func (s *server) runPage(w http.ResponseWriter, r *http.Request) (err error) {
+	page, status := s.newRunPage(r), http.StatusOK
+	page.Report, err = s.report(r, page.Run, page.Window)
+	if failure, ok := errors.AsType[*store.WindowError](err); ok {
+		page.Failure = failure.Reason
+		if page.Run.State == api.Ready {
+			status = http.StatusUnprocessableEntity
+		}
+	} else if err != nil && !errors.Is(err, store.ErrPending) {
+		return err
+	}
+	if page.Viewer.SeesComments() {
+		if page.Comments, err = s.store.Comments(r.Context(), page.Run.ID); err != nil {
+			return err
+		}
+	}
+	if page.Viewer.IsMember() {
+		if page.Shares, err = s.store.Shares(r.Context(), page.Run.ID); err != nil {
+			return err
+		}
+	}
+	return render(w, r, status, page.View())
+}
+
+// exportRun sends one of the page's tables as CSV.
+func (s *server) exportRun(w http.ResponseWriter, r *http.Request) (err error) {
+	page, file := s.newRunPage(r), chi.URLParam(r, "file")
+	if page.Report, err = s.report(r, page.Run, page.Window); err != nil {
+		return err
+	}
+	var body bytes.Buffer
+	table, isCSV := strings.CutSuffix(file, ".csv")
+	found, err := page.WriteCSV(&body, table)
+	if err != nil {
+		return err
+	} else if !found || !isCSV {
+		return refuse(http.StatusNotFound, "this run has no such table; the run's page links to those that it has")
+	}
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": page.Run.Name + "-" + file}))
+	_, _ = body.WriteTo(w)
+	return nil
+}

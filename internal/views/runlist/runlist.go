@@ -1,0 +1,71 @@
+// Package runlist is the page that lists, filters and takes in runs.
+package runlist
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/streamgap/streamgap/store"
+)
+
+// Page is one page of the list.
+type Page struct {
+	store.RunPage
+	Choices store.RunChoices
+	// Query is the address's, and so the whole state of the list.
+	Query url.Values
+	// Server is the address that an agent would upload to.
+	Server string
+}
+
+// The parameters of the filters that are always shown, and of those behind "More filters".
+var (
+	mainFilters = []string{"q", "name", "host", "driver", "rule"}
+	moreFilters = []string{"gpu", "cuda", "commit", "label", "since", "until", "pinned"}
+)
+
+func (p Page) anySet(parameters []string) bool {
+	return slices.ContainsFunc(parameters, func(name string) bool { return p.Query.Get(name) != "" })
+}
+
+func (p Page) filtered() bool { return p.anySet(mainFilters) || p.anySet(moreFilters) }
+
+func (p Page) sort() string { return cmp.Or(p.Query.Get("sort"), "newest") }
+
+// with is the address of the list with one parameter replaced, from its first page.
+func (p Page) with(parameter string, values ...string) string {
+	query := url.Values{}
+	maps.Copy(query, p.Query)
+	query.Del("cursor")
+	query[parameter] = values
+	return "/?" + query.Encode()
+}
+
+func (p Page) withLabel(label string) string {
+	labels := append(p.labels(), label)
+	slices.Sort(labels)
+	return p.with("label", slices.Compact(labels)...)
+}
+
+// labels are those that the list is filtered by.
+func (p Page) labels() []string {
+	return slices.DeleteFunc(slices.Clone(p.Query["label"]), func(label string) bool { return label == "" })
+}
+
+// options are a filter's choices, with the address's own even if no run has it.
+func (p Page) options(parameter string, choices []string) []string {
+	if chosen := p.Query.Get(parameter); chosen != "" && !slices.Contains(choices, chosen) {
+		return append([]string{chosen}, choices...)
+	}
+	return choices
+}
+
+func (p Page) agentCommand(open bool) string {
+	command := "streamgap-agent run --server " + p.Server + " -- ./your-program"
+	if open {
+		return command
+	}
+	return "export STREAMGAP_TOKEN=...  # make one on your account page\n" + command
+}

@@ -1,0 +1,159 @@
+// Package runpage is the page of one run: the verdict, the timeline, and the tabs under it. The
+// holder of a share link gets the same page, less what leads elsewhere or changes anything.
+package runpage
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/internal/access"
+	"github.com/streamgap/streamgap/internal/human"
+	"github.com/streamgap/streamgap/internal/views"
+	"github.com/streamgap/streamgap/internal/views/runedit"
+	"github.com/streamgap/streamgap/store"
+)
+
+// Page is a run as one viewer may see it.
+type Page struct {
+	Run    store.Run
+	Viewer access.Viewer
+	// Window is the range that the report is of. Empty is the steady state.
+	Window string
+	// Report is nil while it is being made, and where Failure says why it cannot be.
+	Report   *analysis.Report
+	Failure  string
+	Comments []store.Comment
+	Shares   []store.Share
+	// Query is the address's, and Server what comes before its path.
+	Query  url.Values
+	Server string
+}
+
+// mostWindows bounds the window chooser. The address takes any range.
+const mostWindows = 200
+
+func (p Page) frame() views.Page {
+	frame := views.Page{
+		Title: p.Run.Name, Section: views.Runs, Wide: true, Bare: !p.Viewer.IsMember(),
+		URL: p.Server + p.path(), Scripts: []string{"js/pending.js"},
+	}
+	if p.Report != nil {
+		frame.Description = strings.TrimSpace(p.Report.Verdict.Headline + " " + p.Report.Verdict.Detail)
+		frame.Scripts = []string{"js/run.js"}
+	}
+	if p.Viewer.IsMember() {
+		frame.Scripts = append(frame.Scripts, runedit.Script)
+	}
+	return frame
+}
+
+func (p Page) path() string {
+	if p.Viewer.Share != nil {
+		return "/s/" + p.Viewer.ShareSecret
+	}
+	return views.RunURL(p.Run.ID)
+}
+
+// query holds keys and values, and the window if the address names one.
+func (p Page) query(pairs ...string) string {
+	query := url.Values{}
+	if p.Query.Has("range") {
+		query.Set("range", p.Window)
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	if len(query) == 0 {
+		return ""
+	}
+	return "?" + query.Encode()
+}
+
+// link is the address of a view of this page. The timeline follows it without a reload.
+func (p Page) link(pairs ...string) string { return p.path() + p.query(pairs...) }
+
+func (p Page) stretch(from, to int64) string { return p.link("mark", fmt.Sprintf("%d-%d", from, to)) }
+
+// search finds a name in the timeline, by its start where the report has merged or shortened names.
+func (p Page) search(name string) string {
+	if end := strings.IndexAny(name, "#<…"); end > 0 {
+		name = name[:end]
+	}
+	return p.link("find", name)
+}
+
+func (p Page) file(name string) string {
+	return p.Viewer.Link(views.RunURL(p.Run.ID) + "/export/" + name + p.query())
+}
+
+func (p Page) api(suffix string) string { return p.Viewer.Link("/api/v1/runs/" + p.Run.ID + suffix) }
+
+// windows lists the ranges that can be chosen as the window.
+func (p Page) windows() (names []string) {
+	for _, r := range p.Report.Ranges[:min(len(p.Report.Ranges), mostWindows)] {
+		names = append(names, r.Name)
+	}
+	if p.Window != "" && !slices.Contains(names, p.Window) {
+		names = append(names, p.Window)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+func (p Page) automaticWindow() string {
+	if p.Window == "" {
+		return cmp.Or(p.Report.Window.Label, "automatic")
+	}
+	return "automatic"
+}
+
+// leading is the finding that the verdict speaks of, or the zero Finding.
+func (p Page) leading() analysis.Finding {
+	for _, finding := range p.Report.Findings {
+		if finding.Rule == p.Report.Verdict.Rule {
+			return finding
+		}
+	}
+	return analysis.Finding{}
+}
+
+func (p Page) tone() string {
+	if severity := p.leading().Severity; severity != "" {
+		return string(severity)
+	}
+	if p.Report.Totals.SpanNS == 0 {
+		return "info"
+	}
+	return "good"
+}
+
+func (p Page) recordingFigures() []figure {
+	run := p.Run
+	return known(
+		figure{"Host", run.Host},
+		figure{"Driver", run.Driver},
+		figure{"CUDA", run.CUDA},
+		figure{"Commit", run.Commit},
+		figure{"Recorder", cmp.Or(run.Recorder, run.Source)},
+		figure{"Recorded", run.RecordedAt.UTC().Format("2 Jan 2006, 15:04:05 UTC")},
+		figure{"Uploaded by", run.Uploader.Name},
+		figure{"File size", human.Bytes(run.Size)},
+	)
+}
+
+func (p Page) contentFigures() []figure {
+	totals, window := p.Report.Totals, p.Report.Window
+	return known(
+		figure{"Length", human.Duration(p.Run.DurationNS)},
+		figure{"Kernels", human.Count(totals.Kernels)},
+		figure{"Copies", human.Count(totals.Copies)},
+		figure{"Memsets", human.Count(totals.Memsets)},
+		figure{"Whole graphs", measured(totals.Graphs, human.Count(totals.Graphs))},
+		figure{"GPU busy", human.Duration(totals.BusyNS) + " of " + human.Duration(totals.SpanNS)},
+		figure{"Window", fmt.Sprintf("%s, from %s to %s", window.Label, human.Duration(window.StartNS), human.Duration(window.EndNS))},
+		figure{"Replay", p.Report.Replay.Summary},
+	)
+}
