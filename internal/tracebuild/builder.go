@@ -85,6 +85,14 @@ func (b *Builder) Name(text string) trace.Name {
 	return name
 }
 
+// NameBytes is Name without a copy of text that is known already.
+func (b *Builder) NameBytes(text []byte) trace.Name {
+	if name, ok := b.names[string(text)]; ok {
+		return name
+	}
+	return b.Name(string(text))
+}
+
 func intern[K comparable, V any](index map[K]int32, list *[]V, key K, value V) int32 {
 	i, ok := index[key]
 	if !ok {

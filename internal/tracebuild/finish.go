@@ -13,6 +13,7 @@ import (
 // The Builder must not be used afterwards.
 func (b *Builder) Finish() *trace.Trace {
 	t := b.T
+	markStrays(t)
 	moved := b.orderCalls()
 	b.linkOps(moved)
 	b.joinEvents(moved)
@@ -193,6 +194,7 @@ func eachSpan(t *trace.Trace, visit func(start, end *int64)) {
 }
 
 func rebase(t *trace.Trace) {
+	t.FailedOpens = slices.DeleteFunc(t.FailedOpens, func(f trace.FailedOpen) bool { return badTimes(f.Start, f.End) })
 	zero := int64(math.MaxInt64)
 	eachSpan(t, func(start, _ *int64) { zero = min(zero, *start) })
 	if zero == math.MaxInt64 {

@@ -1,6 +1,11 @@
 package tracebuild
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/streamgap/streamgap/trace"
+)
 
 const (
 	// StillOpen is the End of a range that had not ended when the recording did.
@@ -23,6 +28,34 @@ func badTimes(start, end int64) bool {
 
 func (b *Builder) noteBadTimes(count int) {
 	b.Note("bad-time", count, "Events with missing or impossible times were left out.")
+}
+
+// markStrays takes the times from events that cannot be on the trace's clock: those a year from
+// the rest, and those at 0 where all others come hours later.
+func markStrays(t *trace.Trace) {
+	const samples, hour = 1024, 3600e9
+	var starts []int64
+	seen, every := 0, 1+(len(t.Ops)+len(t.Calls)+len(t.Ranges))/samples
+	earliest := int64(math.MaxInt64)
+	eachSpan(t, func(start, end *int64) {
+		if *start == 0 || badTimes(*start, *end) {
+			return
+		}
+		if earliest = min(earliest, *start); seen == 0 {
+			starts, seen = append(starts, *start), every
+		}
+		seen--
+	})
+	if len(starts) == 0 {
+		return
+	}
+	slices.Sort(starts)
+	middle := starts[len(starts)/2]
+	eachSpan(t, func(start, end *int64) {
+		if *start < middle-longest || *start > middle+longest || *start == 0 && earliest > hour {
+			*start, *end = NoTime()
+		}
+	})
 }
 
 // closeRanges ends the ranges that are StillOpen with the trace's last event.

@@ -1,9 +1,14 @@
 package formats
 
 import (
+	"regexp"
+
 	"github.com/streamgap/streamgap/internal/nsys"
+	"github.com/streamgap/streamgap/trace/formats/internal/chrome"
 	"github.com/streamgap/streamgap/trace/formats/internal/input"
+	"github.com/streamgap/streamgap/trace/formats/internal/loosejson"
 	"github.com/streamgap/streamgap/trace/formats/internal/nsight"
+	"github.com/streamgap/streamgap/trace/formats/internal/nvprof"
 	"github.com/streamgap/streamgap/trace/formats/internal/sqlitefile"
 )
 
@@ -16,6 +21,7 @@ var readers = []struct {
 	read  func(in *input.Input) error
 }{
 	{sqlitefile.Match, func(in *input.Input) error { return in.Database(readDatabase) }},
+	{loosejson.Match, chrome.Read},
 	{nsys.IsReport, func(*input.Input) error { return input.Refuse("%s", nsys.ExportAdvice("FILE.nsys-rep")) }},
 }
 
@@ -33,15 +39,34 @@ func fill(in *input.Input) error {
 }
 
 func readDatabase(in *input.Input, db *sqlitefile.File) error {
-	if nsight.Match(db) {
+	switch {
+	case nsight.Match(db):
 		return nsight.Read(in, db)
+	case nvprof.Match(db):
+		return nvprof.Read(in, db)
 	}
 	return input.Refuse("this SQLite database is not a trace. %s", readable)
 }
 
+// lookalikes are files that people take for traces, or that hold one in a form that is not read.
+var lookalikes = []struct {
+	start   *regexp.Regexp
+	message string
+}{
+	{regexp.MustCompile(`^$`), "the file is empty: check that the profiler finished writing it"},
+	{regexp.MustCompile(`^.7zXZ\x00`), "the file is compressed with xz: unpack it with \"xz -d\", or use gzip or zstd"},
+	{regexp.MustCompile(`^\x04"M\x18`), "the file is compressed with lz4: unpack it with \"lz4 -d\", or use gzip or zstd"},
+	{regexp.MustCompile(`^version https://git-lfs`), "the file is a Git LFS pointer, not the trace itself: fetch that with \"git lfs pull\""},
+	{regexp.MustCompile(`^(?i)\s*<(!doctype|html)`), "the file is a web page, not a trace: download the raw file"},
+	{regexp.MustCompile(`^NVR\x00`), "the file is an Nsight Compute report, which has no timeline: record a trace with streamgap-agent or Nsight Systems"},
+	{regexp.MustCompile(`(?s)^\n.{0,16}/(host|device):`), "the file is an xplane.pb: use the trace.json.gz that the profiler writes beside it"},
+}
+
 func refuseUnknown(head []byte) error {
-	if len(head) == 0 {
-		return input.Refuse("the file is empty: check that the profiler finished writing it")
+	for _, file := range lookalikes {
+		if file.start.Match(head) {
+			return input.Refuse("%s", file.message)
+		}
 	}
 	return input.Refuse("the file is not a trace, or its start is damaged. %s", readable)
 }

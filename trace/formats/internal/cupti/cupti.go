@@ -4,7 +4,11 @@ package cupti
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/streamgap/streamgap/internal/tracebuild"
 	"github.com/streamgap/streamgap/trace"
 )
 
@@ -77,4 +81,24 @@ func CopyName(direction trace.Direction) string {
 		return "Memcpy"
 	}
 	return "Memcpy " + direction.String()
+}
+
+// NoID is the value of a stream or an event that does not apply.
+const NoID = 0xFFFFFFFF
+
+// Link joins a call and its work by their correlation id, which is 0 where there is none.
+func Link(process int32, correlation int64) tracebuild.Link {
+	if correlation <= 0 {
+		return 0
+	}
+	return tracebuild.Correlate(process, correlation)
+}
+
+// Demangle spells out a C++ symbol. Any other name, or one that would grow past reason, stays as it is.
+func Demangle(symbol string) string {
+	const longestSymbol, longestNameLog2 = 16 << 10, 16
+	if !strings.HasPrefix(symbol, "_Z") || len(symbol) > longestSymbol {
+		return symbol
+	}
+	return demangle.Filter(symbol, demangle.NoRust, demangle.MaxLength(longestNameLog2))
 }

@@ -1,6 +1,10 @@
 package cupti
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/streamgap/streamgap/internal/tracebuild"
+)
 
 // Role is what a call has to do with streams and events, beyond launching work.
 type Role uint8
@@ -30,4 +34,27 @@ var roles = map[string]Role{
 	"EventSynchronize": AwaitsEvent, "EventQuery": AwaitsEvent, "StreamWaitEvent": AwaitsEvent,
 	"StreamSynchronize": AwaitsStream, "StreamQuery": AwaitsStream,
 	"DeviceSynchronize": AwaitsDevice, "ThreadSynchronize": AwaitsDevice, "CtxSynchronize": AwaitsDevice,
+}
+
+// Sync is what a record of an event or of a synchronization adds to its call.
+type Sync struct {
+	// Event is 0 if there is none.
+	Event  int64
+	Stream int32
+	// WholeContext is set if the record names no stream, so that Stream only stands for its context.
+	WholeContext bool
+}
+
+// Apply fills in a call that has been added to b.
+func (s Sync) Apply(b *tracebuild.Builder, call int32, role Role) {
+	if role != NoRole && !s.WholeContext || role == AwaitsDevice {
+		b.T.Calls[call].Stream = s.Stream
+	}
+	switch {
+	case s.Event == 0:
+	case role == RecordsEvent:
+		b.RecordEvent(call, s.Event)
+	case role == AwaitsEvent:
+		b.AwaitEvent(call, s.Event)
+	}
 }

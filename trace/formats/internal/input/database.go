@@ -36,9 +36,8 @@ func (in *Input) Database(read func(*Input, *sqlitefile.File) error) error {
 	if db.Err() != nil {
 		return db.Err()
 	}
-	t := in.B.T
 	switch damaged := db.Short() || db.Lost() > 0; {
-	case damaged && len(t.Ops)+len(t.Calls)+len(t.Ranges) == 0:
+	case damaged && in.Events() == 0:
 		return damagedDatabase()
 	case db.Short():
 		in.NoteTruncated()

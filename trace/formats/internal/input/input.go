@@ -90,7 +90,13 @@ func (in *Input) Check() error {
 	if len(t.Processes)+len(t.Threads)+len(t.Devices)+len(t.Contexts)+len(t.Streams) > in.Limits.Tracks {
 		return past("has more than "+human.Count(in.Limits.Tracks)+" threads, streams and contexts", "tracks")
 	}
-	return in.CheckEvents(len(t.Ops) + len(t.Calls) + len(t.Ranges) + len(t.FailedOpens) + len(t.Probes))
+	return in.CheckEvents(in.Events())
+}
+
+// Events counts what the trace holds so far.
+func (in *Input) Events() int {
+	t := in.B.T
+	return len(t.Ops) + len(t.Calls) + len(t.Ranges) + len(t.FailedOpens) + len(t.Probes)
 }
 
 // CheckEvents refuses a file that has so many events, if they are too many.

@@ -112,16 +112,3 @@ func (r *reader) thread(globalTID int64) int32 {
 	}
 	return thread
 }
-
-// span is the two time columns of a table of events.
-type span struct{ start, end sqlitefile.Column }
-
-func spanOf(t *sqlitefile.Table) span { return span{t.Column("start"), t.Column("end")} }
-
-func (s span) of(row *sqlitefile.Row) (start, end int64) {
-	start, end = row.Int(s.start), row.Int(s.end)
-	if row.Null(s.start) || row.Null(s.end) || start == 0 && end == 0 {
-		return tracebuild.NoTime()
-	}
-	return start, end
-}

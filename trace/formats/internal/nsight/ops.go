@@ -25,14 +25,14 @@ func (r *reader) readOps() {
 
 // eachOp adds a table's rows with what all GPU work has, and lets describe fill in the rest.
 func (r *reader) eachOp(t *sqlitefile.Table, kind trace.OpKind, describe func(*sqlitefile.Row, *trace.Op)) {
-	times, where := spanOf(t), placeOf(t)
+	times, where := cupti.SpanColumns(t), placeOf(t)
 	var op trace.Op
 	for row := range t.Rows() {
 		op = trace.Op{Kind: kind, Shape: trace.None, Stream: r.stream(where.key(row))}
-		op.Start, op.End = times.of(row)
+		op.Start, op.End = times(row)
 		describe(row, &op)
 		process := r.b.T.Contexts[r.b.T.Streams[op.Stream].Context].Process
-		r.b.AddOp(op, link(process, row.Int(where.correlation)))
+		r.b.AddOp(op, cupti.Link(process, row.Int(where.correlation)))
 	}
 }
 

@@ -3,6 +3,7 @@ package nsight
 import (
 	"github.com/streamgap/streamgap/internal/tracebuild"
 	"github.com/streamgap/streamgap/trace"
+	"github.com/streamgap/streamgap/trace/formats/internal/cupti"
 )
 
 // The eventTypes of NVTX_EVENTS. Those called imported come from an NVTXT file.
@@ -28,23 +29,24 @@ func (r *reader) readRanges() {
 
 func (r *reader) readNVTX() {
 	t := r.db.Table("NVTX_EVENTS")
-	times, eventType, text, textID, tid := spanOf(t), t.Column("eventType"), t.Column("text"), t.Column("textId"), t.Column("globalTid")
+	times, eventType, text, textID, tid := cupti.SpanColumns(t), t.Column("eventType"), t.Column("text"), t.Column("textId"), t.Column("globalTid")
+	start, end := t.Column("start"), t.Column("end")
 	for row := range t.Rows() {
 		label := row.Text(text)
 		if label == "" && !row.Null(textID) {
 			label = r.text(row.Int(textID))
 		}
 		event := trace.Range{Kind: trace.Annotation}
-		event.Start, event.End = times.of(row)
+		event.Start, event.End = times(row)
 		switch row.Int(eventType) {
 		case nvtxThreadName:
 			r.b.T.Threads[r.thread(row.Int(tid))].Name = tracebuild.Label(label)
 			continue
 		case nvtxMark, nvtxImportedMark:
-			event.Kind, event.Start, event.End = trace.Mark, row.Int(times.start), row.Int(times.start)
+			event.Kind, event.Start, event.End = trace.Mark, row.Int(start), row.Int(start)
 		case nvtxPush, nvtxStart, nvtxPushPop, nvtxStartEnd, nvtxImportedPushPop, nvtxImportedStartEnd:
-			if row.Null(times.end) && !row.Null(times.start) {
-				event.Start, event.End = row.Int(times.start), tracebuild.StillOpen
+			if row.Null(end) && !row.Null(start) {
+				event.Start, event.End = row.Int(start), tracebuild.StillOpen
 			}
 		default:
 			continue
@@ -56,10 +58,10 @@ func (r *reader) readNVTX() {
 
 func (r *reader) readLibraryCalls(table string, kind trace.RangeKind) {
 	t := r.db.Table(table)
-	times, name, tid := spanOf(t), t.Column("nameId"), t.Column("globalTid")
+	times, name, tid := cupti.SpanColumns(t), t.Column("nameId"), t.Column("globalTid")
 	for row := range t.Rows() {
 		// Rows without length only say that profiling of a library began or ended.
-		if start, end := times.of(row); start != end {
+		if start, end := times(row); start != end {
 			r.b.AddRange(trace.Range{Start: start, End: end, Kind: kind, Name: r.name(row.Int(name)), Thread: r.thread(row.Int(tid))})
 		}
 	}

@@ -151,10 +151,3 @@ func placeOf(t *sqlitefile.Table) place {
 func (p place) key(row *sqlitefile.Row) streamKey {
 	return streamKey{pidOf(row.Int(p.pid)), row.Int(p.device), row.Int(p.context), row.Int(p.stream)}
 }
-
-func link(process int32, correlation int64) tracebuild.Link {
-	if correlation == 0 {
-		return 0
-	}
-	return tracebuild.Correlate(process, correlation)
-}

@@ -1,6 +1,7 @@
 package cupti
 
 import (
+	"github.com/streamgap/streamgap/internal/tracebuild"
 	"github.com/streamgap/streamgap/trace"
 	"github.com/streamgap/streamgap/trace/formats/internal/sqlitefile"
 )
@@ -18,5 +19,17 @@ func ShapeColumns(t *sqlitefile.Table) func(*sqlitefile.Row) trace.Shape {
 			shape.Grid[i], shape.Block[i] = int32(row.Int(grid[i])), int32(row.Int(block[i]))
 		}
 		return shape
+	}
+}
+
+// SpanColumns reads the times of a table's events. CUPTI leaves both at 0 where it has none.
+func SpanColumns(t *sqlitefile.Table) func(*sqlitefile.Row) (start, end int64) {
+	startColumn, endColumn := t.Column("start"), t.Column("end")
+	return func(row *sqlitefile.Row) (start, end int64) {
+		start, end = row.Int(startColumn), row.Int(endColumn)
+		if row.Null(startColumn) || row.Null(endColumn) || start == 0 && end == 0 {
+			return tracebuild.NoTime()
+		}
+		return start, end
 	}
 }

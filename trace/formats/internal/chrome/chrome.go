@@ -1,0 +1,186 @@
+// Package chrome reads the trace event JSON of Chrome's tracing, in the dialects of two profilers:
+// PyTorch's (Kineto), whose events have categories, and XLA's, whose events have none.
+package chrome
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+
+	"github.com/streamgap/streamgap/trace/formats/internal/input"
+	"github.com/streamgap/streamgap/trace/formats/internal/loosejson"
+)
+
+const fromProfiler = "export one from the profiler of PyTorch, JAX or TensorFlow"
+
+type reader struct {
+	in     *input.Input
+	s      *loosejson.Scanner
+	tracks tracks
+	kineto kineto
+	xla    xla
+
+	hasEvents bool
+	// over is set once the search for a place to resume has run into the end of the file.
+	over bool
+	// unreadable counts the events lost to broken syntax, the first of them at firstFault.
+	unreadable, firstFault int
+	timed, untimed         int
+	firstUntimed           string
+}
+
+// Read fills the trace from a JSON file.
+func Read(in *input.Input) error {
+	head, err := in.Head()
+	if err != nil {
+		return err
+	}
+	in.Stream()
+	r := &reader{in: in, s: loosejson.NewScanner(loosejson.UTF8(in, head), in), tracks: newTracks(in)}
+	r.kineto, r.xla = newKineto(in), newXLA(in)
+	if r.s.AtEnd() && r.s.Err() == nil {
+		return input.Refuse("the file is empty but for white space: check that the profiler finished writing it")
+	}
+	r.readDocuments()
+	// A checksum comes at the very end of a compressed file.
+	r.s.Resume(0, func([]byte) bool { return false })
+	if err := r.s.Err(); err != nil {
+		return err
+	}
+	if err := r.refusal(); err != nil {
+		return err
+	}
+	in.B.Note("repaired", r.s.Repairs, "The file is not valid JSON. Unescaped text, stray commas and words such as inf were read as they were meant.")
+	in.B.Note("repaired", r.unreadable, "Events whose JSON is too broken to read were left out.")
+	in.B.Note("repaired", r.s.Recoded, "Names that are not UTF-8 were read as Windows-1252.")
+	if r.kineto.events == 0 && r.tracks.isXLA() {
+		return r.xla.finish(&r.tracks)
+	}
+	in.B.Note("skipped", r.kineto.unknown+len(r.xla.events), "Events of kinds that Streamgap does not know were left out.")
+	return r.kineto.finish(&r.tracks)
+}
+
+// refusal says why a file gave nothing. A trace that merely has no events is not refused.
+func (r *reader) refusal() error {
+	known := r.kineto.events > 0 || r.tracks.isXLA()
+	switch {
+	case r.timed == 0 && r.untimed > 0:
+		return input.Refuse("no event of the trace has a readable time, and the first has %s: ts and dur must be microseconds with a decimal point and no grouping", r.firstUntimed)
+	case r.timed == 0 && r.firstFault > 0:
+		return input.Refuse("the JSON is broken or cut short at line %d, and no event of a trace could be read: copy or export the file again", r.firstFault)
+	case !r.hasEvents:
+		return input.Refuse("this JSON is not a trace, as it has no traceEvents: %s", fromProfiler)
+	case !known && !r.kineto.hasHeader:
+		return input.Refuse("this JSON is not a trace of a GPU program, as none of its events is of a known kind: %s", fromProfiler)
+	}
+	return nil
+}
+
+// readDocuments reads on after the first document, since joined files hold several.
+func (r *reader) readDocuments() {
+	for !r.s.Broken() && !r.s.AtEnd() {
+		switch r.s.Peek() {
+		case '[':
+			r.readEvents(true)
+		case '{':
+			r.readObject()
+		default:
+			r.s.Repairs++
+			return
+		}
+	}
+}
+
+func (r *reader) readObject() {
+	r.s.Enter('{')
+	for seen := false; ; {
+		key, ok := r.s.Member()
+		switch {
+		case ok && string(key) == "traceEvents":
+			seen = true
+			r.readEvents(false)
+		case ok:
+			r.kineto.readHeader(r.s, string(key))
+		case !r.s.Broken():
+			return
+		case r.resume('"', func(ahead []byte) bool { return !seen && bytes.HasPrefix(ahead, []byte(`"traceEvents"`)) }):
+			r.s.Repairs++
+		default:
+			return
+		}
+	}
+}
+
+// resume looks for a place to go on from. If there is none, it notes whether the file was cut.
+func (r *reader) resume(first byte, starts func([]byte) bool) bool {
+	if r.firstFault == 0 {
+		r.firstFault = r.s.Line()
+	}
+	found, last := r.s.Resume(first, starts)
+	if !found && !r.over {
+		if last == '}' || last == ']' {
+			r.s.Repairs++
+		} else {
+			r.in.NoteTruncated()
+		}
+		r.over = true
+	}
+	return found
+}
+
+var eventStart = regexp.MustCompile(`^\{\s*"(ph|name|cat|pid|ts|args)"\s*:`)
+
+// readEvents reads an array of events. The format lets a bare array go without its closing bracket.
+func (r *reader) readEvents(bare bool) {
+	if !r.s.Enter('[') {
+		return
+	}
+	r.hasEvents = true
+	var e event
+	for {
+		for r.s.Element() {
+			r.readEvent(&e)
+		}
+		if !r.s.Broken() || bare && r.s.AtEnd() && e.closed {
+			return
+		}
+		if !r.resume('{', eventStart.Match) {
+			return
+		}
+		r.s.Repairs++
+	}
+}
+
+func (r *reader) readEvent(e *event) {
+	if r.s.Peek() != '{' {
+		r.s.ElementText()
+		return
+	}
+	e.read(r.s)
+	r.s.Stop(r.in.CheckEvents(r.in.Events() + len(r.kineto.ops) + len(r.kineto.syncs) + len(r.xla.events)))
+	r.s.Stop(r.in.Check())
+	switch {
+	case !e.closed && r.s.AtEnd():
+	case !e.closed && !e.usable:
+		r.unreadable++
+	case e.phase == 'M':
+		r.s.Stop(r.tracks.describe(e))
+	case e.phase == 'B':
+		r.kineto.unknown++
+	case e.phase == 'X':
+		r.countTimes(e)
+		if len(e.category) > 0 {
+			r.kineto.add(e, &r.tracks)
+		} else {
+			r.s.Stop(r.xla.add(e))
+		}
+	}
+}
+
+func (r *reader) countTimes(e *event) {
+	if e.start != absent && e.length != absent {
+		r.timed++
+	} else if r.untimed++; r.untimed == 1 {
+		r.firstUntimed = cmp.Or(e.badTime, "none")
+	}
+}

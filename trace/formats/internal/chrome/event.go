@@ -1,0 +1,164 @@
+package chrome
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"math"
+
+	"github.com/streamgap/streamgap/internal/tracebuild"
+	"github.com/streamgap/streamgap/trace"
+	"github.com/streamgap/streamgap/trace/formats/internal/loosejson"
+)
+
+// absent is the value of a number that an event does not have.
+const absent = math.MinInt64
+
+// event is the parts of one event that either dialect uses. One is reused for the whole file.
+type event struct {
+	phase          byte
+	category, name []byte
+	pid, tid       int64
+	// start and length are in nanoseconds. badTime quotes one that could not be read.
+	start, length int64
+	badTime       string
+	numbers
+	// label is the name that a metadata event gives. details is XLA's description of GPU work.
+	label, details []byte
+
+	// closed is set if the event was read to its end, and usable if at most its args are broken.
+	closed, usable bool
+}
+
+type numbers struct {
+	device, context, stream, correlation int64
+	// record is the correlation id of the call that recorded the event waited for.
+	record, recordStream int64
+	bytes                int64
+	shape                trace.Shape
+	isStep               bool
+}
+
+func (e *event) read(s *loosejson.Scanner) {
+	*e = event{
+		category: e.category[:0], name: e.name[:0], label: e.label[:0], details: e.details[:0],
+		start: absent, length: absent, numbers: numbers{device: absent, stream: absent, recordStream: absent},
+	}
+	s.Enter('{')
+	for key, ok := s.Member(); ok; key, ok = s.Member() {
+		switch string(key) {
+		case "ph":
+			if text := s.Text(); len(text) == 1 {
+				e.phase = text[0]
+			}
+		case "cat":
+			e.category = append(e.category[:0], s.Text()...)
+		case "name":
+			e.name = append(e.name[:0], s.Text()...)
+		case "pid":
+			e.pid = trackID(s.Text())
+		case "tid":
+			e.tid = trackID(s.Text())
+		case "ts":
+			e.start = e.nanoseconds("ts", s.Text())
+		case "dur":
+			e.length = e.nanoseconds("dur", s.Text())
+		case "args":
+			e.usable = e.start != absent && e.length != absent
+			e.readArgs(s)
+		default:
+			s.Skip()
+		}
+	}
+	e.closed = !s.Broken()
+}
+
+// nanoseconds reads microseconds, which times are whatever displayTimeUnit says.
+func (e *event) nanoseconds(key string, text []byte) int64 {
+	ns, ok := loosejson.Decimal(text, 3)
+	if !ok || !tracebuild.Plausible(ns) {
+		e.badTime = fmt.Sprintf("%s %.40q", key, text)
+		return absent
+	}
+	return ns
+}
+
+// times treats an event of all zeros as one that the profiler failed to time.
+func (e *event) times() (start, end int64) {
+	if e.start == absent || e.length == absent || e.start == 0 && e.length == 0 {
+		return tracebuild.NoTime()
+	}
+	return e.start, e.start + e.length
+}
+
+func (e *event) readArgs(s *loosejson.Scanner) {
+	if !s.Enter('{') {
+		return
+	}
+	for key, ok := s.Member(); ok; key, ok = s.Member() {
+		switch string(key) {
+		case "device":
+			e.device = integer(s.Text(), absent)
+		case "context", "context_id":
+			e.context = integer(bytes.TrimLeft(s.Text(), "$"), 0)
+		case "stream":
+			e.stream = integer(s.Text(), absent)
+		case "correlation", "correlation_id":
+			e.correlation = integer(s.Text(), 0)
+		case "wait_on_cuda_event_record_corr_id":
+			e.record = integer(s.Text(), 0)
+		case "wait_on_stream":
+			e.recordStream = integer(s.Text(), absent)
+		case "bytes":
+			e.bytes = max(0, integer(s.Text(), 0))
+		case "grid":
+			e.shape.Grid = readDimensions(s)
+		case "block":
+			e.shape.Block = readDimensions(s)
+		case "registers per thread":
+			e.shape.Registers = int32(integer(s.Text(), 0))
+		case "shared memory":
+			e.shape.SharedMemory = int32(integer(s.Text(), 0))
+		case "kernel_details", "memcpy_details", "memset_details":
+			e.details = append(e.details[:0], s.Text()...)
+		case "name":
+			e.label = append(e.label[:0], s.Text()...)
+		case "step_num", "step_name":
+			e.isStep = true
+			s.Skip()
+		default:
+			s.Skip()
+		}
+	}
+}
+
+func readDimensions(s *loosejson.Scanner) (size [3]int32) {
+	if s.Enter('[') {
+		for i := 0; s.Element(); i++ {
+			if value := integer(s.ElementText(), 0); i < len(size) {
+				size[i] = int32(value)
+			}
+		}
+	}
+	return size
+}
+
+func integer(text []byte, otherwise int64) int64 {
+	if value, ok := loosejson.Decimal(text, 0); ok {
+		return value
+	}
+	return otherwise
+}
+
+// trackID reads a pid or tid. It may be a number, quoted or not, a text such as "stream 7", or any text.
+func trackID(text []byte) int64 {
+	id := integer(bytes.TrimPrefix(text, []byte("stream ")), absent)
+	switch {
+	case id == absent:
+		return 1<<32 + int64(crc32.ChecksumIEEE(text))
+	case id < -1 && id >= math.MinInt32:
+		// One thread may be written signed by CUPTI and unsigned by the framework.
+		return int64(uint32(id))
+	}
+	return id
+}

@@ -1,0 +1,231 @@
+package chrome
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/streamgap/streamgap/internal/tracebuild"
+	"github.com/streamgap/streamgap/trace"
+	"github.com/streamgap/streamgap/trace/formats/internal/cupti"
+	"github.com/streamgap/streamgap/trace/formats/internal/input"
+)
+
+// kineto reads PyTorch's dialect. GPU events name their device where others name their process,
+// so they wait until all calls are known.
+type kineto struct {
+	in *input.Input
+	b  *tracebuild.Builder
+	header
+
+	ops   []kinetoOp
+	syncs []kinetoSync
+	// correlations runs parallel to the builder's calls.
+	correlations []int64
+	functions    map[string]trace.Name
+	// lastProcess made the latest call in the file's order.
+	lastProcess int32
+
+	events, unknown int
+	earliest        int64
+}
+
+// origin is where a GPU event ran, and which call caused it.
+type origin struct {
+	device, context, stream, correlation int64
+	nearProcess                          int32
+}
+
+type kinetoOp struct {
+	trace.Op
+	origin
+}
+
+type kinetoSync struct {
+	origin
+	record, recordStream int64
+}
+
+func newKineto(in *input.Input) kineto {
+	return kineto{
+		in: in, b: in.B, header: header{in: in, devices: map[int64]trace.Device{}},
+		functions: map[string]trace.Name{}, lastProcess: trace.None, earliest: math.MaxInt64,
+	}
+}
+
+// add knows each category by its spelling of today and by that of 2021.
+func (k *kineto) add(e *event, tracks *tracks) {
+	switch string(e.category) {
+	case "cpu_op", "Operator", "operator":
+		if bytes.HasPrefix(e.name, []byte("ProfilerStep#")) {
+			k.addRange(e, trace.Annotation, tracks)
+		} else {
+			k.addRange(e, trace.Operator, tracks)
+		}
+	case "user_annotation":
+		k.addRange(e, trace.Annotation, tracks)
+	case "python_function":
+		k.addRange(e, trace.Function, tracks)
+	case "cuda_runtime", "cuda_driver", "Runtime", "runtime":
+		k.addCall(e, tracks)
+	case "kernel", "Kernel":
+		k.addOp(e, trace.Kernel)
+	case "gpu_memcpy", "Memcpy", "memcpy":
+		k.addOp(e, trace.Copy)
+	case "gpu_memset", "Memset", "memset":
+		k.addOp(e, trace.Memset)
+	case "cuda_sync":
+		k.syncs = append(k.syncs, kinetoSync{k.origin(e), e.record, e.recordStream})
+	case "Trace", "overhead", "gpu_user_annotation", "cuda_profiler_range", "cuda_event", "external_correlation":
+		// These describe the profiler, or repeat what other events say.
+		return
+	default:
+		k.unknown++
+		return
+	}
+	if k.events++; e.start > 0 {
+		k.earliest = min(k.earliest, e.start)
+	}
+}
+
+func (k *kineto) addRange(e *event, kind trace.RangeKind, tracks *tracks) {
+	start, end := e.times()
+	k.b.AddRange(trace.Range{Start: start, End: end, Kind: kind, Name: k.b.NameBytes(e.name), Thread: tracks.thread(track{e.pid, e.tid})})
+}
+
+func (k *kineto) addCall(e *event, tracks *tracks) {
+	name, ok := k.functions[string(e.name)]
+	if !ok {
+		name = k.b.Name(cupti.CallName(string(e.name)))
+		k.functions[string(e.name)] = name
+	}
+	start, end := e.times()
+	thread := tracks.thread(track{e.pid, e.tid})
+	k.lastProcess = k.b.T.Threads[thread].Process
+	k.b.AddCall(start, end, name, thread, cupti.Link(k.lastProcess, e.correlation))
+	k.correlations = append(k.correlations, e.correlation)
+}
+
+func (k *kineto) origin(e *event) origin {
+	o := origin{e.device, e.context, e.stream, e.correlation, k.lastProcess}
+	if o.device == absent {
+		o.device = e.pid
+	}
+	if o.stream == absent {
+		o.stream = e.tid
+	}
+	return o
+}
+
+func (k *kineto) addOp(e *event, kind trace.OpKind) {
+	op := trace.Op{Kind: kind, Shape: trace.None}
+	op.Start, op.End = e.times()
+	switch kind {
+	case trace.Copy:
+		op.Direction = directionIn(e.name)
+		op.Name, op.Bytes, op.HostMemory = k.b.Name(cupti.CopyName(op.Direction)), e.bytes, hostMemoryIn(e.name)
+	case trace.Memset:
+		op.Name, op.Bytes = k.b.Name("Memset"), e.bytes
+	default:
+		op.Name = k.b.NameBytes(e.name)
+		if e.shape.Grid[0] > 0 && e.shape.Block[0] > 0 {
+			op.Shape = k.b.Shape(e.shape)
+		}
+	}
+	k.ops = append(k.ops, kinetoOp{op, k.origin(e)})
+}
+
+func (k *kineto) finish(tracks *tracks) error {
+	k.b.T.Source = "kineto"
+	processOf := k.processFinder()
+	k.b.Reserve(len(k.ops), 0, 0)
+	for _, op := range k.ops {
+		process := processOf(op.origin)
+		op.Op.Stream = k.stream(process, op.origin)
+		k.b.AddOp(op.Op, cupti.Link(process, op.correlation))
+		if err := k.in.Check(); err != nil {
+			return err
+		}
+	}
+	if err := k.applySyncs(processOf); err != nil {
+		return err
+	}
+	tracks.name()
+	k.describe(k.b.T, k.earliest)
+	return nil
+}
+
+func (k *kineto) stream(process int32, o origin) int32 {
+	return k.b.Stream(k.b.Context(process, k.b.Device(int(o.device)), o.context), o.stream)
+}
+
+// processFinder serves files merged from several processes, whose correlation ids may repeat:
+// an id that only one has decides, else the call before the event in the file.
+func (k *kineto) processFinder() func(origin) int32 {
+	t := k.b.T
+	if len(t.Calls) == 0 {
+		pid := int64(0)
+		if len(t.Processes) > 0 {
+			pid = t.Processes[0].PID
+		}
+		return func(origin) int32 { return k.b.Process(pid) }
+	}
+	first, several := t.Threads[t.Calls[0].Thread].Process, false
+	for _, call := range t.Calls {
+		several = several || t.Threads[call.Thread].Process != first
+	}
+	if !several {
+		return func(origin) int32 { return first }
+	}
+	owners := map[int64]int32{}
+	for i, id := range k.correlations {
+		process := t.Threads[t.Calls[i].Thread].Process
+		if other, ok := owners[id]; ok && other != process {
+			process = trace.None
+		}
+		owners[id] = process
+	}
+	return func(o origin) int32 {
+		if process, ok := owners[o.correlation]; ok && process != trace.None {
+			return process
+		} else if o.nearProcess != trace.None {
+			return o.nearProcess
+		}
+		return first
+	}
+}
+
+// applySyncs adds what cuda_sync events say to the calls that wait, and to those waited for.
+func (k *kineto) applySyncs(processOf func(origin) int32) error {
+	if len(k.syncs) == 0 {
+		return nil
+	}
+	t, calls := k.b.T, map[tracebuild.Link]int32{}
+	for i, call := range t.Calls {
+		if id := k.correlations[i]; id != 0 && cupti.RoleOf(t.Names[call.Name]) != cupti.NoRole {
+			calls[cupti.Link(t.Threads[call.Thread].Process, id)] = int32(i)
+		}
+	}
+	for _, sync := range k.syncs {
+		process := processOf(sync.origin)
+		wait, ok := calls[cupti.Link(process, sync.correlation)]
+		if !ok {
+			continue
+		}
+		if isStream(sync.stream) {
+			t.Calls[wait].Stream = k.stream(process, sync.origin)
+		}
+		if record, ok := calls[cupti.Link(process, sync.record)]; ok {
+			k.b.RecordEvent(record, sync.record)
+			k.b.AwaitEvent(wait, sync.record)
+			if sync.stream = sync.recordStream; isStream(sync.stream) {
+				t.Calls[record].Stream = k.stream(process, sync.origin)
+			}
+		}
+		if err := k.in.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isStream(id int64) bool { return id >= 0 && id != cupti.NoID }

@@ -1,0 +1,183 @@
+package chrome
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/streamgap/streamgap/internal/tracebuild"
+	"github.com/streamgap/streamgap/trace"
+	"github.com/streamgap/streamgap/trace/formats/internal/cupti"
+	"github.com/streamgap/streamgap/trace/formats/internal/input"
+)
+
+var (
+	xlaDevice = regexp.MustCompile(`/device:GPU:(\d+)`)
+	xlaStream = regexp.MustCompile(`^Stream #(\d+)`)
+	apiName   = regexp.MustCompile(`^(cu|cuda|hip)[A-Z]`)
+)
+
+// xla reads the dialect of JAX and TensorFlow. Only the names of its process and thread say what
+// an event is, so all of them wait for the end of the file.
+type xla struct {
+	in     *input.Input
+	b      *tracebuild.Builder
+	events []xlaEvent
+	texts  map[string]string
+}
+
+type xlaEvent struct {
+	track
+	start, end           int64
+	context, correlation int64
+	name, details        string
+	isStep               bool
+}
+
+func newXLA(in *input.Input) xla { return xla{in: in, b: in.B, texts: map[string]string{}} }
+
+func (x *xla) add(e *event) error {
+	name, err := x.intern(e.name)
+	if err != nil {
+		return err
+	}
+	details, err := x.intern(e.details)
+	start, end := e.times()
+	x.events = append(x.events, xlaEvent{track{e.pid, e.tid}, start, end, e.context, e.correlation, name, details, e.isStep})
+	return err
+}
+
+func (x *xla) intern(text []byte) (string, error) {
+	if known, ok := x.texts[string(text)]; ok {
+		return known, nil
+	}
+	kept := string(text)
+	x.texts[kept] = kept
+	return kept, x.in.Hold(len(kept))
+}
+
+// lane is what the events of a track are.
+type lane struct {
+	onHost, isStream bool
+	device, stream   int64
+}
+
+func laneOf(of track, tracks *tracks) lane {
+	process := tracks.processes[of.pid]
+	device, stream := xlaDevice.FindStringSubmatch(process), xlaStream.FindStringSubmatch(tracks.threads[of])
+	if device == nil || stream == nil {
+		// A device's other threads sum up its streams by step, module or name scope.
+		return lane{onHost: !strings.Contains(process, "/device:")}
+	}
+	return lane{isStream: true, device: number(device[1]), stream: number(stream[1])}
+}
+
+func number(text string) int64 {
+	value, _ := strconv.ParseInt(text, 10, 64)
+	return value
+}
+
+func (x *xla) finish(tracks *tracks) error {
+	x.b.T.Source, x.b.T.Meta.Recorder = "xla", "XLA profiler"
+	lanes, hostPID := map[track]lane{}, int64(0)
+	for _, e := range x.events {
+		if _, ok := lanes[e.track]; !ok {
+			if lanes[e.track] = laneOf(e.track, tracks); lanes[e.track].onHost {
+				hostPID = e.pid
+			}
+		}
+	}
+	process := x.b.Process(hostPID)
+	work, launches := map[[2]string]xlaWork{}, map[int64]string{}
+	for _, e := range x.events {
+		if l := lanes[e.track]; l.isStream {
+			w, ok := work[[2]string{e.name, e.details}]
+			if !ok {
+				w = x.describe(e.name, e.details)
+				work[[2]string{e.name, e.details}] = w
+			}
+			w.op.Start, w.op.End = e.start, e.end
+			w.op.Stream = x.b.Stream(x.b.Context(process, x.b.Device(int(l.device)), e.context), l.stream)
+			x.b.AddOp(w.op, cupti.Link(process, e.correlation))
+			launches[e.correlation] = w.call
+		}
+		if err := x.in.Check(); err != nil {
+			return err
+		}
+	}
+	for _, e := range x.events {
+		if lanes[e.track].onHost {
+			x.addHostEvent(e, tracks.thread(e.track), launches[e.correlation], cupti.Link(process, e.correlation))
+		}
+		if err := x.in.Check(); err != nil {
+			return err
+		}
+	}
+	tracks.name()
+	return nil
+}
+
+// addHostEvent names a launch after the driver's function, where XLA names it after its work.
+func (x *xla) addHostEvent(e xlaEvent, thread int32, launch string, link tracebuild.Link) {
+	r := trace.Range{Start: e.start, End: e.end, Thread: thread, Kind: trace.Operator}
+	switch {
+	case link != 0 && apiName.MatchString(e.name):
+		name, _, _ := strings.Cut(e.name, " ")
+		x.b.AddCall(e.start, e.end, x.b.Name(cupti.CallName(name)), thread, link)
+		return
+	case link != 0 && launch != "":
+		x.b.AddCall(e.start, e.end, x.b.Name(launch), thread, link)
+		return
+	case e.isStep:
+		r.Kind = trace.Annotation
+	case strings.HasPrefix(e.name, "$"):
+		r.Kind, e.name = trace.Function, e.name[1:]
+	}
+	r.Name = x.b.Name(e.name)
+	x.b.AddRange(r)
+}
+
+// xlaWork is GPU work without its time and place, and the call that launches such work.
+type xlaWork struct {
+	op   trace.Op
+	call string
+}
+
+// describe reads details such as "regs:24 grid:8192,1,1" or "kind_src:pinned size:4 async:1".
+func (x *xla) describe(name, details string) xlaWork {
+	values := map[string]string{}
+	for field := range strings.FieldsSeq(details) {
+		key, value, _ := strings.Cut(field, ":")
+		values[key] = value
+	}
+	op, async := trace.Op{Shape: trace.None, Bytes: number(values["size"]) + number(values["num_bytes"])}, "Async"
+	if values["async"] == "0" {
+		async = ""
+	}
+	switch isKernel := values["grid"] != ""; {
+	case !isKernel && strings.HasPrefix(name, "Memcpy"):
+		op.Kind, op.Direction, op.HostMemory = trace.Copy, directionIn([]byte(name)), hostMemoryIn([]byte(details))
+		op.Name = x.b.Name(cupti.CopyName(op.Direction))
+		if op.Direction >= trace.HostToDevice && op.Direction <= trace.DeviceToDevice {
+			return xlaWork{op, "cuMemcpy" + op.Direction.String() + async}
+		}
+		return xlaWork{op, "cuMemcpy" + async}
+	case !isKernel && strings.HasPrefix(name, "Memset"):
+		op.Kind, op.Name = trace.Memset, x.b.Name("Memset")
+		return xlaWork{op, "cuMemsetD8" + async}
+	case isKernel:
+		op.Shape = x.b.Shape(trace.Shape{
+			Grid: dimensions(values["grid"]), Block: dimensions(values["block"]), Registers: int32(number(values["regs"])),
+			SharedMemory: int32(number(values["static_shared"]) + number(values["dynamic_shared"])),
+		})
+	}
+	op.Name = x.b.Name(cupti.Demangle(name))
+	return xlaWork{op, "cuLaunchKernel"}
+}
+
+func dimensions(text string) (size [3]int32) {
+	for i, part := range strings.SplitN(text, ",", len(size)) {
+		size[i] = int32(number(part))
+	}
+	return size
+}

@@ -1,0 +1,276 @@
+// Package loosejson streams JSON as profilers write it, which strict parsers refuse: with bare
+// quotes, line breaks and Windows paths in strings, with inf and nan, with stray commas, and cut off.
+//
+// Valid JSON always reads as the standard says. What cannot be made sense of leaves the Scanner
+// Broken: every method then does nothing, until Resume has found a place to go on from.
+package loosejson
+
+import (
+	"bytes"
+	"errors"
+	"io"
+)
+
+const (
+	windowSize = 128 << 10
+	// lookahead is how far the Scanner looks to decide what a byte means.
+	lookahead = 512
+)
+
+// Limits refuses input that would take too much memory.
+type Limits interface {
+	CheckName(length int) error
+	CheckNesting(depth int) error
+}
+
+// Scanner reads one value at a time. The bytes that it returns are valid until its next call.
+type Scanner struct {
+	// Repairs counts the places where the input was not JSON, but its meaning was plain.
+	Repairs int
+	// Recoded counts the strings that were not UTF-8, and were read as Windows-1252.
+	Recoded int
+
+	r      io.Reader
+	limits Limits
+	buf    []byte
+	pos    int
+	// lines counts the line breaks before buf.
+	lines  int
+	ended  bool
+	err    error
+	broken bool
+
+	text, decoded, closers []byte
+}
+
+// NewScanner reads UTF-8 from r.
+func NewScanner(r io.Reader, limits Limits) *Scanner {
+	return &Scanner{r: r, limits: limits, buf: make([]byte, 0, windowSize)}
+}
+
+// Err is the error of reading, or of a limit, that stopped the Scanner for good.
+func (s *Scanner) Err() error { return s.err }
+
+// Broken reports whether the Scanner has met something that it cannot read, or the end too early.
+func (s *Scanner) Broken() bool { return s.broken }
+
+// AtEnd reports whether only white space is left.
+func (s *Scanner) AtEnd() bool { return s.Peek() == 0 && len(s.ahead()) == 0 }
+
+// Line is the number of the current line.
+func (s *Scanner) Line() int { return 1 + s.lines + bytes.Count(s.buf[:s.pos], []byte{'\n'}) }
+
+// Stop ends the scan with err, unless that is nil.
+func (s *Scanner) Stop(err error) {
+	if err != nil && s.err == nil {
+		s.err, s.broken, s.ended, s.pos = err, true, true, len(s.buf)
+	}
+}
+
+// ahead returns the unread bytes in the window: at least lookahead of them, unless the input ends.
+func (s *Scanner) ahead() []byte {
+	if len(s.buf)-s.pos < lookahead && !s.ended {
+		s.refill()
+	}
+	return s.buf[s.pos:]
+}
+
+func (s *Scanner) refill() {
+	s.lines += bytes.Count(s.buf[:s.pos], []byte{'\n'})
+	s.buf, s.pos = s.buf[:copy(s.buf, s.buf[s.pos:])], 0
+	for len(s.buf) < lookahead && !s.ended {
+		n, err := s.r.Read(s.buf[len(s.buf):cap(s.buf)])
+		s.buf = s.buf[:len(s.buf)+n]
+		if s.ended = err != nil; !errors.Is(err, io.EOF) {
+			s.Stop(err)
+		}
+	}
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
+
+func trimSpace(data []byte) []byte {
+	for len(data) > 0 && isSpace(data[0]) {
+		data = data[1:]
+	}
+	return data
+}
+
+// Peek passes white space and returns the next byte without taking it, or 0 at the end.
+func (s *Scanner) Peek() byte {
+	for rest := s.ahead(); len(rest) > 0; rest = s.ahead() {
+		for i, c := range rest {
+			if c > ' ' || !isSpace(c) {
+				s.pos += i
+				return c
+			}
+		}
+		s.pos += len(rest)
+	}
+	return 0
+}
+
+// Enter takes an opening bracket if that is next. Any other value it skips, and reports false.
+func (s *Scanner) Enter(bracket byte) bool {
+	if s.broken || s.Peek() != bracket {
+		s.Skip()
+		return false
+	}
+	s.pos++
+	return true
+}
+
+// next passes the commas before a member or element. At closer it takes that, and reports false.
+func (s *Scanner) next(closer byte) bool {
+	if s.broken {
+		return false
+	}
+	c, commas := s.Peek(), 0
+	for ; c == ','; c = s.Peek() {
+		s.pos++
+		commas++
+	}
+	if commas > 1 || commas == 1 && c == closer {
+		s.Repairs++
+	}
+	switch c {
+	case closer:
+		s.pos++
+		return false
+	case 0, '}', ']', ':':
+		s.broken = true
+	}
+	return !s.broken
+}
+
+// Element reports whether the array that was entered has another element.
+func (s *Scanner) Element() bool { return s.next(']') }
+
+// Member returns the next key of the object that was entered. Its value must be read or skipped next.
+func (s *Scanner) Member() (key []byte, ok bool) {
+	if !s.next('}') {
+		return nil, false
+	}
+	rest := s.ahead()
+	if rest[0] != '"' {
+		s.broken = true
+		return nil, false
+	}
+	if end := 1 + plainLength(rest[1:]); end+1 < len(rest) && rest[end] == '"' && rest[end+1] == ':' {
+		s.pos += end + 2
+		return rest[1:end], true
+	}
+	key = s.quoted(inKey, true)
+	if s.broken = s.broken || s.Peek() != ':'; s.broken {
+		return nil, false
+	}
+	s.pos++
+	return key, true
+}
+
+// Text returns a member's value: a string decoded, a number or a word as it is written.
+// It is empty for null, and for an object or array, which it skips.
+func (s *Scanner) Text() []byte { return s.scalar(inObject) }
+
+// ElementText is Text for an element of an array.
+func (s *Scanner) ElementText() []byte { return s.scalar(inArray) }
+
+func (s *Scanner) scalar(where place) []byte {
+	if s.broken {
+		return nil
+	}
+	switch s.Peek() {
+	case '"':
+		return s.quoted(where, true)
+	case '{', '[':
+		s.skipNested()
+		return nil
+	}
+	return s.word()
+}
+
+var endsWord = [256]bool{',': true, '}': true, ']': true, '"': true, '{': true, '[': true, ' ': true, '\n': true, '\r': true, '\t': true, 0: true}
+
+func (s *Scanner) word() []byte {
+	rest, n := s.ahead(), 0
+	for n < len(rest) && !endsWord[rest[n]] {
+		n++
+	}
+	s.pos += n
+	word := rest[:n]
+	switch {
+	case n >= lookahead || n == len(rest):
+		s.broken = true
+		return nil
+	case n > 0 && word[n-1] >= '0' && word[n-1] <= '9', string(word) == "true", string(word) == "false":
+	case string(word) == "null":
+		return nil
+	default:
+		s.Repairs++
+	}
+	return word
+}
+
+// Skip passes a member's value.
+func (s *Scanner) Skip() {
+	if !s.broken && s.Peek() == '"' {
+		s.quoted(inObject, false)
+	} else {
+		s.Text()
+	}
+}
+
+var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ':': true}
+
+// skipNested passes an object or array, looking only at its strings and brackets.
+func (s *Scanner) skipNested() {
+	s.closers = s.closers[:0]
+	for !s.broken {
+		rest, n := s.ahead(), 0
+		for n < len(rest) && !structural[rest[n]] {
+			n++
+		}
+		if s.pos += n; n == len(rest) {
+			s.broken = n == 0
+			continue
+		}
+		switch c := rest[n]; c {
+		case '"':
+			if s.closers[len(s.closers)-1] == ']' {
+				s.quoted(inArray, false)
+			} else {
+				s.quoted(inKey, false)
+			}
+		case ':':
+			if s.pos++; s.Peek() == '"' {
+				s.quoted(inObject, false)
+			}
+		case '{', '[':
+			s.pos++
+			// In ASCII each closing bracket comes two after its opening one.
+			s.closers = append(s.closers, c+2)
+			s.Stop(s.limits.CheckNesting(len(s.closers)))
+		default:
+			if s.broken = c != s.closers[len(s.closers)-1]; s.broken {
+				return
+			}
+			s.pos++
+			if s.closers = s.closers[:len(s.closers)-1]; len(s.closers) == 0 {
+				return
+			}
+		}
+	}
+}
+
+// Resume moves to the next byte, outside the value of a member, at which starts accepts the input,
+// and mends the Scanner. If there is none, last is the last byte of the input that is not white space.
+func (s *Scanner) Resume(first byte, starts func(ahead []byte) bool) (found bool, last byte) {
+	for c := s.Peek(); s.pos < len(s.buf); c = s.Peek() {
+		if c == first && last != ':' && starts(s.ahead()) && s.err == nil {
+			s.broken = false
+			return true, last
+		}
+		last, s.pos = c, min(s.pos+1, len(s.buf))
+	}
+	return false, last
+}
