@@ -1,0 +1,157 @@
+#include "attach.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "activity.h"
+#include "apis.h"
+#include "buffers.h"
+#include "calls.h"
+#include "output.h"
+#include "session.h"
+
+#define TEXT_OF(number) #number
+#define SONAME(major) "libcupti.so." TEXT_OF(major)
+
+// By number, since older headers lack them. An older CUPTI refuses them, which does no harm.
+enum { ATTRIBUTE_ZEROED_BUFFERS = 5, ATTRIBUTE_PER_THREAD_BUFFERS = 9 };
+enum { ERROR_INSUFFICIENT_PRIVILEGES = 35, ERROR_MULTIPLE_SUBSCRIBERS = 39 };
+
+struct cupti cupti;
+
+static enum { UNTRIED, ATTACHED, FAILED } _Atomic state;
+static CUpti_SubscriberHandle subscriber;
+static char failure[400];
+static int driver_version;
+static uint32_t cupti_version;
+
+static const CUpti_ActivityKind resource_kinds[] = {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
+                                                    CUPTI_ACTIVITY_KIND_STREAM};
+static const CUpti_ActivityKind work_kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                                CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+
+#define FAIL(...) (snprintf(failure, sizeof failure, __VA_ARGS__), false)
+
+static bool check(CUptiResult result) {
+  if (result == CUPTI_SUCCESS) return true;
+  const char *name = "an unknown error", *advice = "Run \"streamgap-agent doctor\".";
+  cupti.GetResultString(result, &name);
+  if ((int)result == ERROR_MULTIPLE_SUBSCRIBERS)
+    advice = "Another profiler, such as torch.profiler or Nsight, is using CUPTI: run without it.";
+  else if ((int)result == ERROR_INSUFFICIENT_PRIVILEGES)
+    advice = "This user may not profile the GPU: run as root, or ask an administrator to allow profiling.";
+  else if (result == CUPTI_ERROR_NOT_INITIALIZED || result == CUPTI_ERROR_NOT_COMPATIBLE || result == CUPTI_ERROR_INVALID_DEVICE)
+    advice = "It may not fit this driver or GPU: name another with --cupti.";
+  return FAIL("CUPTI refused with %s. %s", name, advice);
+}
+
+static bool load_driver(void) {
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!driver) return true;
+  CUresult (*version)(int *) = dlsym(driver, "cuDriverGetVersion");
+  if (version) version(&driver_version);
+  cupti.ContextFlags = dlsym(driver, "cuCtxGetFlags");
+  if (!driver_version || driver_version / 1000 >= CUPTI_MAJOR) return true;
+  return FAIL("CUPTI %d is too new for this driver, which supports CUDA %d.%d. Name an older one with --cupti, or update the driver.",
+              CUPTI_MAJOR, driver_version / 1000, driver_version % 1000 / 10);
+}
+
+static bool load_cupti(void) {
+  // A framework may have brought its own copy, and two in one process get in each other's way.
+  void *library = dlopen(SONAME(CUPTI_MAJOR), RTLD_NOW | RTLD_NOLOAD);
+  const char *path = getenv("STREAMGAP_COLLECT_CUPTI");
+  if (!library) library = dlopen(path ? path : SONAME(CUPTI_MAJOR), RTLD_NOW);
+  if (!library) return FAIL("CUPTI did not load: %s. Name another with --cupti.", dlerror());
+#define LOAD(name) \
+  if (!(cupti.name = dlsym(library, "cupti" #name))) return FAIL("This CUPTI lacks cupti" #name ". Name another with --cupti.");
+  CUPTI_FUNCTIONS(LOAD)
+  if (CUPTI_MAJOR >= 12) {
+    LOAD(ActivityRegisterTimestampCallback)
+  }
+  cupti.ActivityEnableAndDump = dlsym(library, "cuptiActivityEnableAndDump");
+  cupti.GetVersion(&cupti_version);
+  return true;
+}
+
+static void set_flag(int attribute) {
+  uint8_t on = 1;
+  size_t size = sizeof on;
+  cupti.ActivitySetAttribute((CUpti_ActivityAttribute)attribute, &size, &on);
+}
+
+static void enable_callbacks(bool on, bool profiler_calls) {
+  for (CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API; domain <= CUPTI_CB_DOMAIN_RUNTIME_API; domain++) {
+    for (uint32_t id = 0; id < MAX_CALLBACK_ID; id++) {
+      const struct api *api = api_of(domain, id);
+      if (api && profiler_calls == !!(api->traits & (PROFILER_START | PROFILER_STOP)))
+        cupti.EnableCallback(on, subscriber, domain, id);
+    }
+  }
+}
+
+// late is set when devices, contexts and streams may exist already.
+static CUptiResult start_capture(bool late) {
+  for (size_t i = 0; i < LENGTH(resource_kinds); i++)
+    (late && cupti.ActivityEnableAndDump ? cupti.ActivityEnableAndDump : cupti.ActivityEnable)(resource_kinds[i]);
+  // Without kernels a recording is of no use. The other kinds are not on every platform.
+  CUptiResult result = cupti.ActivityEnable(work_kinds[0]);
+  if (result != CUPTI_SUCCESS) return result;
+  for (size_t i = 1; i < LENGTH(work_kinds); i++) cupti.ActivityEnable(work_kinds[i]);
+  enable_callbacks(true, false);
+  return result;
+}
+
+static void stop_capture(void) {
+  enable_callbacks(false, false);
+  for (size_t i = 0; i < LENGTH(work_kinds); i++) cupti.ActivityDisable(work_kinds[i]);
+  for (size_t i = 0; i < LENGTH(resource_kinds); i++) cupti.ActivityDisable(resource_kinds[i]);
+}
+
+static bool subscribe(bool watch_profiler) {
+  if (!check(cupti.Subscribe(&subscriber, calls_callback, NULL))) return false;
+  apis_load();
+  set_flag(ATTRIBUTE_ZEROED_BUFFERS);
+  set_flag(ATTRIBUTE_PER_THREAD_BUFFERS);
+  if (CUPTI_MAJOR >= 12 && !check(cupti.ActivityRegisterTimestampCallback(now))) return false;
+  if (!check(cupti.ActivityRegisterCallbacks(buffers_lend, buffers_take_back))) return false;
+  if (watch_profiler) enable_callbacks(true, true);
+  return true;
+}
+
+static void give_up(void) {
+  if (subscriber) {
+    stop_capture();
+    cupti.Unsubscribe(subscriber);
+  }
+  say("%s The program goes on unrecorded.", failure);
+  state = FAILED;
+}
+
+void attach(bool watch_profiler, bool capture) {
+  if (load_driver() && load_cupti() && subscribe(watch_profiler) && (!capture || check(start_capture(false))))
+    state = ATTACHED;
+  else
+    give_up();
+}
+
+bool attached(void) { return state == ATTACHED; }
+
+void attach_capture(bool on) {
+  if (!attached()) return;
+  if (!on) stop_capture();
+  else if (!check(start_capture(true))) give_up();
+}
+
+bool attach_describe(void) {
+  switch (state) {
+    case ATTACHED:
+      output_write(RECORD(KIND_VERSIONS, NULL, (uint64_t)driver_version, cupti_version));
+      return true;
+    case FAILED:
+      output_write(RECORD(KIND_NOTICE, failure, NOTICE_FAILED, 1));
+      return true;
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,146 @@
+#include "thread.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "output.h"
+#include "session.h"
+
+enum { MAX_THREADS = 512, WAKE_EVERY = RING_BYTES / 8 };
+
+// An entry is followed by its numbers and its text. Kind 0 sends the reader to the ring's start.
+struct entry {
+  uint16_t kind, count;
+  uint32_t length;
+};
+
+static _Atomic(struct thread *) threads;
+static atomic_int thread_count;
+static atomic_uint_fast64_t dropped;
+static pthread_key_t exit_key;
+static __thread struct thread *self;
+static __thread bool ignored;
+
+static void on_thread_exit(void *value) {
+  self = NULL;
+  atomic_store(&((struct thread *)value)->ended, true);
+}
+
+static void make_exit_key(void) { pthread_key_create(&exit_key, on_thread_exit); }
+
+static struct thread *add_thread(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, make_exit_key);
+  struct thread *thread = MAP_FAILED;
+  if (atomic_fetch_add(&thread_count, 1) < MAX_THREADS)
+    thread = mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (thread == MAP_FAILED) {
+    atomic_fetch_sub(&thread_count, 1);
+    atomic_fetch_add(&dropped, 1);
+    session_wake();
+    return NULL;
+  }
+  thread->id = (uint64_t)syscall(SYS_gettid);
+  thread->next = atomic_load(&threads);
+  while (!atomic_compare_exchange_weak(&threads, &thread->next, thread)) continue;
+  pthread_setspecific(exit_key, thread);
+  return thread;
+}
+
+static void begin_slice(struct thread *thread, unsigned slice) {
+  if (thread->slice) memset(&thread->sites, 0, sizeof thread->sites);
+  thread->slice = slice;
+  thread->call.api = NULL;
+  thread->context = 0;
+  char name[17] = "";
+  prctl(PR_GET_NAME, name);
+  thread_put(thread, RECORD(KIND_THREAD, name, thread->id, false));
+}
+
+struct thread *thread_enter(void) {
+  unsigned slice = atomic_load_explicit(&recording, memory_order_acquire);
+  if (!slice) return NULL;
+  struct thread *thread = self;
+  if (!thread && (ignored || !(thread = self = add_thread()))) return NULL;
+  if (thread->busy) return NULL;
+  thread->busy = true;
+  if (thread->slice != slice) begin_slice(thread, slice);
+  return thread;
+}
+
+void thread_ignore(void) { ignored = true; }
+
+static size_t entry_size(size_t count, size_t length) {
+  return sizeof(struct entry) + count * sizeof(uint64_t) + (length + 7) / 8 * 8;
+}
+
+bool thread_put(struct thread *thread, const struct record *record) {
+  size_t head = atomic_load_explicit(&thread->head, memory_order_relaxed);
+  size_t size = entry_size(record->count, record->length), to_end = RING_BYTES - head % RING_BYTES;
+  size_t skip = size > to_end ? to_end : 0, next = head + skip + size;
+  if (next - atomic_load_explicit(&thread->tail, memory_order_acquire) > RING_BYTES) {
+    atomic_fetch_add(&dropped, 1);
+    return false;
+  }
+  if (skip) *(struct entry *)(thread->ring + head % RING_BYTES) = (struct entry){0};
+  struct entry *entry = (struct entry *)(thread->ring + (head + skip) % RING_BYTES);
+  *entry = (struct entry){(uint16_t)record->kind, (uint16_t)record->count, (uint32_t)record->length};
+  uint64_t *numbers = (uint64_t *)(entry + 1);
+  memcpy(numbers, record->numbers, record->count * sizeof *numbers);
+  if (record->length) memcpy(numbers + record->count, record->text, record->length);
+  atomic_store_explicit(&thread->head, next, memory_order_release);
+  if (head / WAKE_EVERY != next / WAKE_EVERY) session_wake();
+  return true;
+}
+
+void thread_read_cpu(struct thread *thread, uint64_t time, uint64_t max_age) {
+  if (time - thread->cpu_read_at < max_age) return;
+  thread->cpu_read_at = time;
+  uint64_t used = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  thread_put(thread, RECORD(KIND_CPU, NULL, time, thread->id, used));
+}
+
+static void drain(struct thread *thread) {
+  size_t tail = atomic_load_explicit(&thread->tail, memory_order_relaxed);
+  size_t head = atomic_load_explicit(&thread->head, memory_order_acquire);
+  while (tail != head) {
+    const struct entry *entry = (const struct entry *)(thread->ring + tail % RING_BYTES);
+    if (!entry->kind) {
+      tail += RING_BYTES - tail % RING_BYTES;
+      continue;
+    }
+    const uint64_t *numbers = (const uint64_t *)(entry + 1);
+    output_write(&(struct record){entry->kind, entry->count, numbers, entry->length, (const char *)(numbers + entry->count)});
+    tail += entry_size(entry->count, entry->length);
+  }
+  atomic_store_explicit(&thread->tail, tail, memory_order_release);
+}
+
+uint64_t threads_drain(void) {
+  struct thread *before = NULL;
+  for (struct thread *thread = atomic_load(&threads), *next; thread; thread = next) {
+    bool ended = atomic_load(&thread->ended);
+    drain(thread);
+    next = thread->next;
+    // The list's head stays, since other threads push in front of it without a lock.
+    if (ended && before) {
+      before->next = next;
+      munmap(thread, sizeof *thread);
+      atomic_fetch_sub(&thread_count, 1);
+    } else {
+      before = thread;
+    }
+  }
+  return atomic_exchange(&dropped, 0);
+}
+
+void threads_forget_after_fork(void) {
+  if (self) pthread_setspecific(exit_key, NULL);
+  self = NULL;
+  atomic_store(&threads, NULL);
+  atomic_store(&thread_count, 0);
+}
