@@ -1,0 +1,120 @@
+package native
+
+import (
+	"path"
+
+	"github.com/streamgap/streamgap/internal/native"
+	"github.com/streamgap/streamgap/internal/tracebuild"
+	"github.com/streamgap/streamgap/trace"
+	"github.com/streamgap/streamgap/trace/formats/internal/cupti"
+)
+
+// process holds the tables of one process, in which the ids in its records are looked up.
+type process struct {
+	index  int32
+	closed bool
+	names  []name
+	sites  map[uint64]int32
+	// threadNames holds the system's name for a thread, until the program gives it a better one.
+	threadNames map[int64]threadName
+	resources
+	openRanges
+}
+
+type threadName struct {
+	text  string
+	given bool
+}
+
+func (r *reader) beginProcess(record *native.Record) {
+	// After an exec the same process id comes again, and all its other ids start over.
+	pid := int64(uint32(record.At(0)))
+	index := r.b.Process(pid + r.images[pid]<<32)
+	r.images[pid]++
+	r.b.T.Processes[index] = trace.Process{PID: pid, Name: tracebuild.Label(path.Base(string(record.Text)))}
+	r.process = &process{
+		index: index, names: make([]name, 1), sites: map[uint64]int32{}, threadNames: map[int64]threadName{},
+		resources: newResources(r.b.T), openRanges: newOpenRanges(),
+	}
+}
+
+func (r *reader) endProcess() {
+	p := r.process
+	if p == nil {
+		return
+	}
+	r.placeStreams()
+	// The system calls a thread after its program, cut to this length.
+	const systemNameLength = 15
+	program := r.b.T.Processes[p.index].Name
+	inherited := program[:min(len(program), systemNameLength)]
+	for i := p.firstThread; i < len(r.b.T.Threads); i++ {
+		thread := &r.b.T.Threads[i]
+		if name := p.threadNames[thread.TID]; name.given || name.text != inherited {
+			thread.Name = name.text
+		}
+	}
+	if !p.closed {
+		r.b.Note("truncated", 1, "A process ended without closing its recording: it was killed, crashed, called _exit or exec, "+
+			"or the disk was full. Its last moments are missing.")
+	}
+}
+
+func (r *reader) readDescription(record *native.Record) error {
+	p := r.process
+	switch record.Kind {
+	case native.KindClosed:
+		p.closed = true
+	case native.KindName:
+		if record.At(0) != uint64(len(p.names)) {
+			return native.ErrDamaged
+		}
+		p.names = append(p.names, name{text: string(record.Text)})
+		return r.in.CheckName(len(record.Text))
+	case native.KindNotice:
+		r.readNotice(record)
+	case native.KindVersions:
+		r.b.T.Meta.CUDA = cupti.CUDAVersion(record.Int(0))
+	case native.KindThread:
+		if given := record.At(1) != 0; given || !p.threadNames[record.Int(0)].given {
+			p.threadNames[record.Int(0)] = threadName{tracebuild.Label(string(record.Text)), given}
+		}
+	case native.KindSite:
+		id, site := record.Site()
+		for _, text := range []*string{&site.Library, &site.Function, &site.Caller, &site.File} {
+			*text = tracebuild.Label(*text)
+		}
+		p.sites[id] = r.b.Site(site)
+	default:
+		p.readResource(record)
+	}
+	return nil
+}
+
+func (r *reader) readNotice(record *native.Record) {
+	count, message := int(min(record.At(1), 1<<31)), tracebuild.Label(string(record.Text))
+	switch record.At(0) {
+	case native.NoticeDropped:
+		r.b.Note("dropped", count, "The program made events faster than they could be written, and some were dropped. "+
+			"Gaps near them may be wrong.")
+	case native.NoticeUnfinished:
+		r.b.Note("bad-time", count, "GPU work that was still running when the recording stopped was left out.")
+	case native.NoticeFull:
+		r.b.Note("truncated", count, message)
+	default:
+		// Notes are merged by searching them, so their number must stay small.
+		const maxNotes = 64
+		if len(r.b.T.Notes) < maxNotes {
+			r.b.Note("not-recorded", count, message)
+		}
+	}
+}
+
+func (r *reader) thread(tid int64) int32 { return r.b.Thread(r.process.index, tid) }
+
+func (p *process) site(id uint64) int32 {
+	if site, ok := p.sites[id]; ok {
+		return site
+	}
+	return trace.None
+}

@@ -1,0 +1,57 @@
+package native
+
+import (
+	"github.com/streamgap/streamgap/internal/native"
+	"github.com/streamgap/streamgap/internal/tracebuild"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// openRanges pairs the two ends of ranges. An end without a beginning is of a range that began
+// before the recording did, and is left out.
+type openRanges struct {
+	pushed map[rangeStack][]int
+	// A range with an id may end on another thread, whose records may come first in the file.
+	started map[uint64]int
+	ended   map[uint64]int64
+}
+
+type rangeStack struct{ thread, domain uint64 }
+
+func newOpenRanges() openRanges {
+	return openRanges{pushed: map[rangeStack][]int{}, started: map[uint64]int{}, ended: map[uint64]int64{}}
+}
+
+func (r *reader) beginRange(record *native.Record) {
+	p, index := r.process, len(r.b.T.Ranges)
+	stack, id := rangeStack{record.At(2), record.At(3)}, record.At(4)
+	event := trace.Range{Start: record.Int(0), End: tracebuild.StillOpen, Name: r.name(record.At(1)), Thread: r.thread(record.Int(2))}
+	switch end, ended := p.ended[id]; {
+	case record.Kind == native.KindMark:
+		event.Kind, event.End = trace.Mark, event.Start
+	case id == 0:
+		p.pushed[stack] = append(p.pushed[stack], index)
+	case ended:
+		event.End = end
+		delete(p.ended, id)
+	default:
+		p.started[id] = index
+	}
+	r.b.AddRange(event)
+}
+
+func (r *reader) endRange(record *native.Record) {
+	const maxEarlyEnds = 1 << 20
+	p, time := r.process, record.Int(0)
+	stack, id := rangeStack{record.At(2), record.At(3)}, record.At(4)
+	if id == 0 {
+		if open := p.pushed[stack]; len(open) > 0 {
+			r.b.T.Ranges[open[len(open)-1]].End = time
+			p.pushed[stack] = open[:len(open)-1]
+		}
+	} else if index, ok := p.started[id]; ok {
+		r.b.T.Ranges[index].End = time
+		delete(p.started, id)
+	} else if len(p.ended) < maxEarlyEnds {
+		p.ended[id] = time
+	}
+}
