@@ -7,6 +7,7 @@ import (
 	"github.com/streamgap/streamgap/trace/formats/internal/chrome"
 	"github.com/streamgap/streamgap/trace/formats/internal/input"
 	"github.com/streamgap/streamgap/trace/formats/internal/loosejson"
+	"github.com/streamgap/streamgap/trace/formats/internal/native"
 	"github.com/streamgap/streamgap/trace/formats/internal/nsight"
 	"github.com/streamgap/streamgap/trace/formats/internal/nvprof"
 	"github.com/streamgap/streamgap/trace/formats/internal/sqlitefile"
@@ -20,6 +21,7 @@ var readers = []struct {
 	match func(head []byte) bool
 	read  func(in *input.Input) error
 }{
+	{native.Match, native.Read},
 	{sqlitefile.Match, func(in *input.Input) error { return in.Database(readDatabase) }},
 	{loosejson.Match, chrome.Read},
 	{nsys.IsReport, func(*input.Input) error { return input.Refuse("%s", nsys.ExportAdvice("FILE.nsys-rep")) }},

@@ -41,7 +41,9 @@ func (r *reader) readEvent(record *native.Record) {
 	}
 }
 
-func span(record *native.Record) (start, end int64) { return record.Int(0), record.Int(0) + record.Int(2) }
+func span(record *native.Record) (start, end int64) {
+	return record.Int(0), record.Int(0) + record.Int(2)
+}
 
 func (r *reader) readCall(record *native.Record) {
 	p := r.process
