@@ -13,4 +13,11 @@ CREATE INDEX runs_by_rule ON runs USING gin (rules) WITH (fastupdate = off);
 CREATE INDEX runs_by_loss ON runs (lost_share, created_at, id);
 CREATE INDEX runs_by_duration ON runs (duration_ns, created_at, id);
 CREATE INDEX runs_pinned ON runs (created_at, id) WHERE pinned;
-CREATE INDEX kernels_by_name ON kernels (name COLLATE "C");
+-- These pairs are far from independent, which misleads the planner where each has its own index only.
+CREATE INDEX runs_by_host_and_driver ON runs (host, driver, created_at, id);
+CREATE INDEX runs_by_name_and_loss ON runs (name, lost_share, created_at, id);
+CREATE INDEX runs_by_name_and_duration ON runs (name, duration_ns, created_at, id);
+
+-- A hash of the names of a run's kernels. A search reads the kernels of one run of each set.
+ALTER TABLE runs ADD kernel_set bigint NOT NULL DEFAULT 0;
+CREATE INDEX runs_by_kernel_set ON runs (kernel_set, created_at, id);

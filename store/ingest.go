@@ -56,6 +56,9 @@ func (in *Ingest) Finish(ctx context.Context, t *trace.Trace, report *analysis.R
 	if err := in.saveRows(ctx, report); err != nil {
 		return err
 	}
+	if err := in.saveKernelSet(ctx); err != nil {
+		return err
+	}
 	return in.saveSummary(ctx, t, report)
 }
 

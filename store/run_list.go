@@ -56,20 +56,26 @@ func (s *Store) ListRuns(ctx context.Context, f RunFilter) (RunPage, error) {
 		}
 		where = append(where, after)
 	}
-	ways, err := s.waysToMatch(ctx, f.Query, &args)
-	if err != nil || len(ways) == 0 {
-		return RunPage{}, err
+	if f.Query != "" {
+		found, err := s.searchCondition(ctx, f.Query, &args)
+		if err != nil {
+			return RunPage{}, err
+		}
+		where = append(where, found)
 	}
 
-	// Each way finds a page by itself, as under one OR neither could use its index.
-	first := fmt.Sprintf(" ORDER BY %s LIMIT %d", order.clause(), runsPerPage+1)
-	for i, way := range ways {
-		ways[i] = "(SELECT * FROM runs WHERE " + strings.Join(append(where, way), " AND ") + first + ")"
-	}
-	// The best index depends on how rare each value is, so no plan is kept for the next query.
-	rows, _ := s.pool.Query(ctx, `SELECT `+runColumns+` FROM (`+strings.Join(ways, " UNION ALL ")+`) runs`+first,
-		append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
-	runs, err := pgx.CollectRows(rows, scanRun)
+	var runs []Run
+	var batch pgx.Batch
+	// The best index depends on how rare each value is, so no plan is kept. And at the default cost
+	// of a disk's seek, the planner would rather read all runs in order than look up a rare few.
+	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('random_page_cost', '1', true)`)
+	batch.Queue(fmt.Sprintf(`SELECT %s FROM runs WHERE %s ORDER BY %s LIMIT %d`,
+		runColumns, strings.Join(where, " AND "), order.clause(), runsPerPage+1), args...).
+		Query(func(rows pgx.Rows) (err error) {
+			runs, err = pgx.CollectRows(rows, scanRun)
+			return err
+		})
+	err := s.pool.SendBatch(ctx, &batch).Close()
 	if err != nil || len(runs) <= runsPerPage {
 		return RunPage{Runs: runs}, err
 	}
@@ -91,7 +97,8 @@ func (a *arguments) add(value any) string {
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
-func (f RunFilter) conditions(args *arguments) (where []string) {
+func (f RunFilter) conditions(args *arguments) []string {
+	where := []string{"true"}
 	require := func(given bool, condition string, value any) {
 		if given {
 			where = append(where, fmt.Sprintf(condition, args.add(value)))
@@ -114,25 +121,4 @@ func (f RunFilter) conditions(args *arguments) (where []string) {
 		require(!hasValue, "labels ? %s", key)
 	}
 	return where
-}
-
-// waysToMatch returns conditions of which a run that matches the search meets exactly one. Runs
-// repeat few names many times, so the text is looked for in the distinct names, and not in the runs.
-func (s *Store) waysToMatch(ctx context.Context, query string, args *arguments) (ways []string, err error) {
-	if query == "" {
-		return []string{"true"}, nil
-	}
-	const matching = ` WHERE strpos(lower(value COLLATE "default"), lower($1)) > 0`
-	var names, kernels []string
-	err = s.pool.QueryRow(ctx, `SELECT ARRAY(`+distinct("runs", "name")+matching+`), ARRAY(`+distinct("kernels", `name COLLATE "C"`)+matching+`)`,
-		cleanText(query)).Scan(&names, &kernels)
-	byName := "false"
-	if len(names) > 0 {
-		byName = "name = ANY (" + args.add(names) + ")"
-		ways = append(ways, byName)
-	}
-	if len(kernels) > 0 {
-		ways = append(ways, `NOT `+byName+` AND id IN (SELECT run_id FROM kernels WHERE name COLLATE "C" = ANY (`+args.add(kernels)+`))`)
-	}
-	return ways, err
 }

@@ -57,7 +57,10 @@ func (o runOrder) after(cursor string, args *arguments) (string, error) {
 	var last Run
 	columns, values := o.key(&last)
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || json.Unmarshal(text, &values) != nil || len(values) != len(columns) || strings.ContainsRune(last.ID+last.Name, 0) {
+	if err != nil || json.Unmarshal(text, &values) != nil || len(values) != len(columns) {
+		return "", ErrBadCursor
+	}
+	if last.ID == "" || strings.ContainsRune(last.ID+last.Name, 0) {
 		return "", ErrBadCursor
 	}
 	places := make([]string, len(values))

@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Runs repeat few names, and few sets of kernels, many times. A search therefore looks at the
+// newest run of each name and of each set, and then asks for the runs that share those that matched.
+
+// saveKernelSet follows the saving of a run's kernels.
+func (in *Ingest) saveKernelSet(ctx context.Context) error {
+	_, err := in.tx.Exec(ctx, `
+		UPDATE runs SET kernel_set = coalesce(
+			(SELECT hashtextextended(string_agg(name, E'\n' ORDER BY name), 0) FROM kernels WHERE run_id = $1), 0)
+		WHERE id = $1`, in.runID)
+	return err
+}
+
+// searchCondition is met by the runs that have text in their name or in that of a kernel.
+func (s *Store) searchCondition(ctx context.Context, text string, args *arguments) (string, error) {
+	var names []string
+	var sets []int64
+	var newest *time.Time
+	err := s.pool.QueryRow(ctx, `
+		WITH names AS (SELECT * FROM `+newestOfEach("name")+` WHERE strpos(lower(value), lower($1)) > 0),
+		sets AS (SELECT * FROM `+newestOfEach("kernel_set")+`
+			WHERE (SELECT true FROM kernels WHERE run_id = newest.id AND strpos(lower(name), lower($1)) > 0 LIMIT 1))
+		SELECT ARRAY(SELECT value FROM names), ARRAY(SELECT value FROM sets),
+			greatest((SELECT max(created_at) FROM names), (SELECT max(created_at) FROM sets))`,
+		cleanText(text)).Scan(&names, &sets, &newest)
+	if err != nil || newest == nil {
+		return "false", err
+	}
+	// The time spares a search for something retired the reading of all later runs.
+	return "(name = ANY (" + args.add(names) + ") OR kernel_set = ANY (" + args.add(sets) + ")) AND created_at <= " + args.add(newest), nil
+}
+
+// newestOfEach is a table "newest" (value, created_at, id) of the newest run with each value of a
+// column. It hops through the column's index from value to value, where DISTINCT would read every run.
+func newestOfEach(column string) string {
+	selection := `SELECT ` + column + `, created_at, id FROM runs`
+	last := ` ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT 1`
+	return `(WITH RECURSIVE hop (value, created_at, id) AS (
+		(` + selection + last + `)
+		UNION ALL
+		SELECT next.* FROM hop, LATERAL (` + selection + ` WHERE ` + column + ` < hop.value` + last + `) next)
+	SELECT * FROM hop) newest`
+}
