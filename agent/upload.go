@@ -13,6 +13,7 @@ import (
 	"github.com/streamgap/streamgap/agent/internal/upload"
 	"github.com/streamgap/streamgap/internal/api"
 	"github.com/streamgap/streamgap/internal/human"
+	"github.com/streamgap/streamgap/internal/nsys"
 )
 
 var traceSuffix = regexp.MustCompile(`(?i)(\.(pt|trace|json|sqlite|nsys-rep|nvprof|nvvp|sgap|gz|zst))+$`)
@@ -68,5 +69,11 @@ func (u Upload) sendFile(ctx context.Context, courier *upload.Courier, path stri
 	params := u.params()
 	params.Name = cmp.Or(u.Name, traceSuffix.ReplaceAllString(filepath.Base(path), ""), "trace")
 	params.Driver = u.Driver
+	// A server need not have nsys, so a report is exported where it was recorded.
+	path, remove, err := nsys.Readable(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer remove()
 	return courier.Deliver(ctx, path, params.Query())
 }

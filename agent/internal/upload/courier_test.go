@@ -38,7 +38,10 @@ func answer(status int, body string, header ...string) http.HandlerFunc {
 	}
 }
 
-func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+func hangUp(_ http.ResponseWriter, r *http.Request) {
+	_, _ = io.ReadAll(r.Body)
+	panic(http.ErrAbortHandler)
+}
 
 // rig is a courier whose server gives the scripted answers in turn, and the last one from then on.
 type rig struct {
