@@ -28,6 +28,7 @@ type result struct {
 var steps = []func(context.Context, *store.Ingest, *result) error{
 	saveTimeline,
 	saveReport,
+	checkRegression,
 }
 
 func saveReport(ctx context.Context, in *store.Ingest, r *result) error {

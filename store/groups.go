@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/streamgap/streamgap/internal/api"
+)
+
+// Dimension is a thing in which runs of a pipeline can differ: "host", "gpu", "driver", "cuda",
+// "commit" or "label:KEY".
+type Dimension string
+
+var dimensionColumns = map[Dimension]string{"host": "host", "gpu": "gpu", "driver": "driver", "cuda": "cuda", "commit": "git_commit"}
+
+// Label returns the key of a label's dimension.
+func (d Dimension) Label() (key string, ok bool) { return strings.CutPrefix(string(d), "label:") }
+
+// Valid says whether runs can be grouped by d.
+func (d Dimension) Valid() bool {
+	key, isLabel := d.Label()
+	return isLabel && key != "" || dimensionColumns[d] != ""
+}
+
+// Value is the run's value of a dimension, or empty.
+func (r Run) Value(d Dimension) string {
+	if key, isLabel := d.Label(); isLabel {
+		return r.Labels[key]
+	}
+	return map[Dimension]string{"host": r.Host, "gpu": r.GPU, "driver": r.Driver, "cuda": r.CUDA, "commit": r.Commit}[d]
+}
+
+// undisturbed and metricNS are the SQL of Run.Disturbance and Run.Metric.
+const (
+	undisturbed = `other_processes = 0 AND NOT labels ?| ARRAY['` + api.LabelSharedGPU + `', '` + api.LabelFailed + `']`
+	metricNS    = `CASE WHEN iterations = 0 THEN window_ns WHEN paced THEN latency_ns ELSE iteration_ns END`
+)
+
+// Disturbance says why a run's time does not speak for its pipeline, or is empty.
+func (r Run) Disturbance() string {
+	if _, failed := r.Labels[api.LabelFailed]; failed {
+		return "the command failed"
+	}
+	if _, shared := r.Labels[api.LabelSharedGPU]; shared || r.OtherProcesses > 0 {
+		return "another process used the GPU"
+	}
+	return ""
+}
+
+// Metric is the time that a comparison goes by, and its name.
+func (r Run) Metric() (name string, ns int64) {
+	switch {
+	case r.Iterations == 0:
+		return "window", r.WindowNS
+	case r.Paced:
+		return "latency", r.LatencyNS
+	}
+	return "time per iteration", r.IterationNS
+}
+
+// Group picks ready runs of one pipeline.
+type Group struct {
+	Pipeline string
+	// Where holds the values that the runs must have.
+	Where map[Dimension]string
+	// Undisturbed leaves out the runs that have a Disturbance.
+	Undisturbed bool
+	// Limit is how many of the newest to take.
+	Limit int
+}
+
+// GroupRuns returns a group's runs, oldest first.
+func (s *Store) GroupRuns(ctx context.Context, group Group) ([]Run, error) {
+	args := []any{group.Limit, cleanText(group.Pipeline)}
+	where := `state = 'ready' AND name = $2`
+	for dimension, value := range group.Where {
+		args = append(args, cleanText(value))
+		if key, isLabel := dimension.Label(); isLabel {
+			args = append(args, cleanText(key))
+			where += fmt.Sprintf(` AND coalesce(labels ->> $%d, '') = $%d`, len(args), len(args)-1)
+		} else if column := dimensionColumns[dimension]; column != "" {
+			where += fmt.Sprintf(` AND %s = $%d`, column, len(args))
+		} else {
+			return nil, fmt.Errorf("runs have no dimension %q", dimension)
+		}
+	}
+	if group.Undisturbed {
+		where += ` AND ` + undisturbed
+	}
+	rows, _ := s.pool.Query(ctx, `SELECT `+runColumns+`
+		FROM (SELECT * FROM runs WHERE `+where+` ORDER BY created_at DESC LIMIT $1) runs ORDER BY created_at`, args...)
+	return pgx.CollectRows(rows, scanRun)
+}
+
+// Choice is a value that some of a pipeline's runs have.
+type Choice struct {
+	Dimension Dimension
+	Value     string
+	Runs      int
+}
+
+// Choices lists the hundred most recent values of each dimension among a pipeline's undisturbed
+// runs, the latest to appear first.
+func (s *Store) Choices(ctx context.Context, pipeline string) ([]Choice, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT dimension, value, runs FROM (
+			SELECT dimension, value, count(*) AS runs, min(created_at) AS first,
+				row_number() OVER (PARTITION BY dimension ORDER BY max(created_at) DESC) AS recency
+			FROM runs, LATERAL (
+				VALUES ('host', host), ('gpu', gpu), ('driver', driver), ('cuda', cuda), ('commit', git_commit)
+				UNION ALL SELECT 'label:' || key, value FROM jsonb_each_text(labels)
+			) AS pairs (dimension, value)
+			WHERE state = 'ready' AND name = $1 AND value <> '' AND `+undisturbed+`
+			GROUP BY dimension, value
+		) choices WHERE recency <= 100 ORDER BY dimension, first DESC`, cleanText(pipeline))
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Choice])
+}
+
+// Cell sums up a pipeline's newest undisturbed runs on one host and driver.
+type Cell struct {
+	Host, Driver string
+	Runs         []string
+	MeanNS       int64
+}
+
+// Cells returns the cells that have runs, with at most limit runs each, in order of first appearance.
+func (s *Store) Cells(ctx context.Context, pipeline string, limit int) ([]Cell, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT host, driver, array_agg(id ORDER BY created_at), avg(ns)::bigint FROM (
+			SELECT id, host, driver, created_at, `+metricNS+` AS ns,
+				row_number() OVER (PARTITION BY host, driver ORDER BY created_at DESC) AS recency
+			FROM runs WHERE state = 'ready' AND name = $1 AND `+undisturbed+`
+		) runs WHERE recency <= $2 AND ns > 0 GROUP BY host, driver ORDER BY min(created_at)`, cleanText(pipeline), limit)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Cell])
+}

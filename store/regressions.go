@@ -1,0 +1,111 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/streamgap/streamgap/analysis"
+)
+
+// RegressionJob checks whether a new run shows that a driver or a commit made its pipeline slower.
+type RegressionJob struct {
+	RunID string `json:"run"`
+}
+
+// Kind implements Job.
+func (RegressionJob) Kind() string { return "regression" }
+
+// RegressionState says whether a regression still stands.
+type RegressionState string
+
+// The states of a regression.
+const (
+	RegressionOpen RegressionState = "open"
+	// RegressionWithdrawn means that more runs did not bear it out.
+	RegressionWithdrawn RegressionState = "withdrawn"
+	// RegressionMended means that a later driver or commit is as fast as the one before it.
+	RegressionMended    RegressionState = "mended"
+	RegressionDismissed RegressionState = "dismissed"
+)
+
+// Regression is a change of driver or commit after which a pipeline was slower on a host.
+type Regression struct {
+	ID                    int64
+	Pipeline, Host        string
+	BaseDriver, NewDriver string
+	BaseCommit, NewCommit string
+
+	BaseRuns, NewRuns []string
+	Change            analysis.Change
+	Explanation       string
+	// EvidenceAt is when the last of the runs became ready.
+	EvidenceAt time.Time
+
+	State   RegressionState
+	FoundAt time.Time
+}
+
+const regressionColumns = `id, pipeline, host, base_driver, new_driver, base_commit, new_commit,
+	base_runs, new_runs, percent, low, high, explanation, evidence_at, state, found_at`
+
+func scanRegression(row pgx.CollectableRow) (r Regression, err error) {
+	err = row.Scan(&r.ID, &r.Pipeline, &r.Host, &r.BaseDriver, &r.NewDriver, &r.BaseCommit, &r.NewCommit,
+		&r.BaseRuns, &r.NewRuns, &r.Change.Percent, &r.Change.Low, &r.Change.High, &r.Explanation, &r.EvidenceAt, &r.State, &r.FoundAt)
+	return r, err
+}
+
+// SaveRegression records the latest verdict on a change, as open or withdrawn. A change gets its
+// row, and its one WebhookJob, the first time that it is open.
+func (s *Store) SaveRegression(ctx context.Context, r Regression) error {
+	digest := sha256.Sum256([]byte(strings.Join([]string{r.Pipeline, r.Host, r.BaseDriver, r.NewDriver, r.BaseCommit, r.NewCommit}, "\x00")))
+	args := pgx.NamedArgs{"digest": digest[:], "pipeline": r.Pipeline, "host": r.Host,
+		"base_driver": r.BaseDriver, "new_driver": r.NewDriver, "base_commit": r.BaseCommit, "new_commit": r.NewCommit,
+		"base_runs": r.BaseRuns, "new_runs": r.NewRuns, "percent": r.Change.Percent, "low": r.Change.Low, "high": r.Change.High,
+		"explanation": cleanText(r.Explanation), "evidence_at": r.EvidenceAt, "state": r.State}
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if r.State == RegressionOpen {
+			rows, _ := tx.Query(ctx, `
+				INSERT INTO regressions (digest, pipeline, host, base_driver, new_driver, base_commit, new_commit,
+					base_runs, new_runs, percent, low, high, explanation, evidence_at)
+				VALUES (@digest, @pipeline, @host, @base_driver, @new_driver, @base_commit, @new_commit,
+					@base_runs, @new_runs, @percent, @low, @high, @explanation, @evidence_at)
+				ON CONFLICT (digest) DO NOTHING RETURNING id`, args)
+			if ids, err := pgx.CollectRows(rows, pgx.RowTo[int64]); err != nil {
+				return err
+			} else if len(ids) == 1 {
+				return s.enqueue(ctx, tx, WebhookJob{RegressionID: ids[0]})
+			}
+		}
+		_, err := tx.Exec(ctx, `
+			UPDATE regressions SET base_runs = @base_runs, new_runs = @new_runs, percent = @percent, low = @low, high = @high,
+				explanation = @explanation, evidence_at = @evidence_at, state = @state
+			WHERE digest = @digest AND evidence_at < @evidence_at AND state <> 'dismissed'`, args)
+		return err
+	})
+}
+
+// CloseRegression gives an open regression another state.
+func (s *Store) CloseRegression(ctx context.Context, id int64, state RegressionState) error {
+	_, err := s.pool.Exec(ctx, `UPDATE regressions SET state = $2 WHERE id = $1 AND state = 'open'`, id, state)
+	return err
+}
+
+// RegressionFilter narrows Regressions. An empty field matches all.
+type RegressionFilter struct {
+	Pipeline, Host string
+	State          RegressionState
+}
+
+// Regressions lists the newest thousand whose runs are still there under that name.
+func (s *Store) Regressions(ctx context.Context, filter RegressionFilter) ([]Regression, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT `+regressionColumns+` FROM regressions
+		WHERE $1 IN ('', pipeline) AND $2 IN ('', host) AND $3 IN ('', state)
+			AND EXISTS (SELECT FROM runs WHERE runs.id = ANY (new_runs) AND runs.name = pipeline)
+		ORDER BY id DESC LIMIT 1000`, cleanText(filter.Pipeline), cleanText(filter.Host), filter.State)
+	return pgx.CollectRows(rows, scanRegression)
+}
