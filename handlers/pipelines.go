@@ -1,0 +1,87 @@
+package handlers
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/streamgap/streamgap/internal/views"
+	"github.com/streamgap/streamgap/internal/views/fleet"
+	"github.com/streamgap/streamgap/store"
+)
+
+const (
+	mostPipelines = 1000
+	chartedRuns   = 500
+)
+
+func (s *server) pipelineRoutes(r router) {
+	r.get("/pipelines", member, s.pipelinesPage)
+	r.get("/culprits", member, s.culpritsPage)
+	r.post("/regressions/{id}/dismiss", member, s.dismissRegression)
+}
+
+func (s *server) pipelinesPage(w http.ResponseWriter, r *http.Request) error {
+	if name := r.FormValue("name"); name != "" {
+		return s.pipelinePage(w, r, name)
+	}
+	pipelines, err := s.store.Pipelines(r.Context(), mostPipelines)
+	if err != nil {
+		return err
+	}
+	open, err := s.store.Regressions(r.Context(), store.RegressionFilter{State: store.RegressionOpen})
+	if err != nil {
+		return err
+	}
+	return render(w, r, http.StatusOK, fleet.Pipelines(pipelines, open))
+}
+
+func (s *server) pipelinePage(w http.ResponseWriter, r *http.Request, name string) (err error) {
+	page := fleet.PipelinePage{Name: name, Host: r.FormValue("host")}
+	group := store.Group{Pipeline: name, Limit: chartedRuns}
+	if page.Host != "" {
+		group.Where = map[store.Dimension]string{"host": page.Host}
+	}
+	if page.Runs, err = s.store.GroupRuns(r.Context(), group); err != nil {
+		return err
+	} else if len(page.Runs) == 0 {
+		return refuse(http.StatusNotFound, "this pipeline has no analyzed runs here; they may be queued, renamed or deleted")
+	}
+	if page.Regressions, err = s.store.Regressions(r.Context(), store.RegressionFilter{Pipeline: name, Host: page.Host}); err != nil {
+		return err
+	}
+	if page.Choices, err = s.store.Choices(r.Context(), name); err != nil {
+		return err
+	}
+	if page.Matrix, err = s.matrix(r, name); err != nil {
+		return err
+	}
+	return render(w, r, http.StatusOK, fleet.Pipeline(page))
+}
+
+func (s *server) culpritsPage(w http.ResponseWriter, r *http.Request) error {
+	days, err := strconv.Atoi(cmp.Or(r.FormValue("days"), "30"))
+	if err != nil || days < 1 || days > 36500 {
+		return refuse(http.StatusBadRequest, "days must be a whole number from 1 to 36500")
+	}
+	culprits, err := s.store.Culprits(r.Context(), time.Now().AddDate(0, 0, -days))
+	if err != nil {
+		return err
+	}
+	return render(w, r, http.StatusOK, fleet.Culprits(culprits, days))
+}
+
+func (s *server) dismissRegression(w http.ResponseWriter, r *http.Request) error {
+	id, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)
+	if err != nil {
+		return store.ErrNotFound
+	}
+	if err := s.store.CloseRegression(r.Context(), id, store.RegressionDismissed); err != nil {
+		return err
+	}
+	http.Redirect(w, r, views.PipelineURL(r.PostFormValue("pipeline")), http.StatusSeeOther)
+	return nil
+}
