@@ -1,0 +1,158 @@
+// Package gaps splits each stream's idle time by cause.
+//
+// A gap ends where an operation starts. Until that operation was launched, the cause lies with its
+// thread. From then on it lies with whatever the operation queued behind. Holds by the default
+// stream are read from the order in which work ran, since racing threads blur the order of calls.
+package gaps
+
+import (
+	"slices"
+
+	"github.com/streamgap/streamgap/analysis/internal/index"
+	"github.com/streamgap/streamgap/analysis/internal/loop"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// handOver is the longest that work usually takes to start once nothing holds it.
+const handOver = 20_000
+
+type splitter struct {
+	*index.Index
+	loop *loop.Loop
+	emit func(trace.Gap)
+	// busyUntil is per stream, and -1 before its first operation.
+	busyUntil []int64
+	// These hold the operation that ends last: per context, and per device and engine.
+	lastLegacy, lastBlocking []int32
+	lastOnEngine             [][engines]int32
+	blockers                 [][]int32
+
+	// The gap being split: its stream, how far it is split, and its end.
+	stream    int32
+	now, stop int64
+}
+
+const (
+	compute = iota
+	upload
+	download
+	engines
+)
+
+func engineOf(op *trace.Op) int {
+	switch {
+	case op.Kind == trace.Copy && op.Direction == trace.HostToDevice:
+		return upload
+	case op.Kind == trace.Copy && op.Direction == trace.DeviceToHost:
+		return download
+	}
+	return compute
+}
+
+// Split emits gaps that exactly fill each stream's time, from its first launch to its last
+// operation, that no operation of the stream covers.
+func Split(x *index.Index, l *loop.Loop, emit func(trace.Gap)) {
+	s := splitter{
+		Index: x, loop: l, emit: emit,
+		busyUntil:    slices.Repeat([]int64{-1}, len(x.Streams)),
+		lastLegacy:   slices.Repeat([]int32{trace.None}, len(x.Contexts)),
+		lastBlocking: slices.Repeat([]int32{trace.None}, len(x.Contexts)),
+		lastOnEngine: slices.Repeat([][engines]int32{{trace.None, trace.None, trace.None}}, len(x.Devices)),
+		blockers:     blockers(x),
+	}
+	for i := range x.Ops {
+		op := &x.Ops[i]
+		s.stream, s.now, s.stop = op.Stream, s.busyUntil[op.Stream], op.Start
+		if s.now < 0 {
+			s.now = x.IssuedAt(op)
+		}
+		if s.now < s.stop {
+			s.before(int32(i))
+		}
+		s.ran(int32(i))
+	}
+}
+
+// blame gives the time from now until the moment given, if there is any, to a cause.
+func (s *splitter) blame(until int64, cause trace.Cause, op, call int32) {
+	if until = min(until, s.stop); until > s.now {
+		s.emit(trace.Gap{Start: s.now, End: until, Stream: s.stream, Op: op, Call: call, Cause: cause})
+		s.now = until
+	}
+}
+
+func (s *splitter) ran(i int32) {
+	op := &s.Ops[i]
+	s.busyUntil[op.Stream] = max(s.busyUntil[op.Stream], op.End)
+	keep := func(last *int32) {
+		if op.End > s.EndOf(*last) {
+			*last = i
+		}
+	}
+	keep(&s.lastOnEngine[s.DeviceOf(op.Stream)][engineOf(op)])
+	switch stream := &s.Streams[op.Stream]; stream.Kind {
+	case trace.StreamLegacy:
+		keep(&s.lastLegacy[stream.Context])
+	case trace.StreamBlocking:
+		keep(&s.lastBlocking[stream.Context])
+	}
+}
+
+func (s *splitter) before(i int32) {
+	op := &s.Ops[i]
+	if op.Launch == trace.None {
+		s.blame(s.stop, trace.CauseUnknown, trace.None, trace.None)
+		return
+	}
+	launch := &s.Calls[op.Launch]
+	s.onHost(launch)
+	queuedEarly := launch.End < s.now
+	s.behindOthers(i)
+
+	free := max(s.now, launch.End)
+	if rival := s.lastOnEngine[s.DeviceOf(op.Stream)][engineOf(op)]; s.stop-free > handOver && s.EndOf(rival) > free+handOver {
+		s.blame(free, trace.CauseLaunch, trace.None, op.Launch)
+		s.blame(s.released(rival), trace.CauseRoom, rival, s.Ops[rival].Launch)
+		queuedEarly = true
+	}
+	if queuedEarly && s.stop-s.now > handOver {
+		s.blame(s.stop, trace.CauseUnknown, trace.None, trace.None)
+	}
+	s.blame(s.stop, trace.CauseLaunch, trace.None, op.Launch)
+}
+
+// released is when the end of an operation let the gap's stream go on, hand-over included.
+func (s *splitter) released(op int32) int64 {
+	end := s.EndOf(op)
+	if s.stop-end <= handOver {
+		return s.stop
+	}
+	return end
+}
+
+// behindOthers blames the orderings that held an operation after its launch.
+func (s *splitter) behindOthers(i int32) {
+	op := &s.Ops[i]
+	launch, stream := &s.Calls[op.Launch], &s.Streams[op.Stream]
+	held := func(by int32) bool { return s.EndOf(by) > max(s.now, launch.Start) && s.EndOf(by) <= s.stop+index.Skew/10 }
+
+	if gate, ok := s.GateOf(op.Launch); ok && held(gate.Op) {
+		viaLegacy := s.Calls[gate.Call].Stream != op.Stream || s.Kind(gate.Call) == index.EventRecord
+		if viaLegacy {
+			s.blame(s.released(gate.Op), trace.CauseDefaultStream, trace.None, gate.Call)
+		} else {
+			s.blame(s.released(gate.Op), trace.CauseEvent, gate.Op, gate.Call)
+		}
+	}
+	by, culprit := int32(trace.None), i
+	switch stream.Kind {
+	case trace.StreamBlocking:
+		by = s.lastLegacy[stream.Context]
+		culprit = by
+	case trace.StreamLegacy:
+		by = s.lastBlocking[stream.Context]
+	}
+	if held(by) && s.IssuedAt(&s.Ops[by]) < launch.End {
+		s.blame(s.released(by), trace.CauseDefaultStream, culprit, s.Ops[culprit].Launch)
+	}
+}

@@ -1,0 +1,54 @@
+package gaps
+
+import (
+	"sort"
+
+	"github.com/streamgap/streamgap/analysis/internal/index"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// slowCall is the duration from which a call of any kind counts as blocking its thread.
+const slowCall = 100_000
+
+// blockers lists, per thread, the calls that kept it from launching.
+func blockers(x *index.Index) [][]int32 {
+	lists := make([][]int32, len(x.Threads))
+	for i := range x.Calls {
+		if call := &x.Calls[i]; call.End-call.Start >= slowCall || x.Blocks(int32(i)) {
+			lists[call.Thread] = append(lists[call.Thread], int32(i))
+		}
+	}
+	return lists
+}
+
+// onHost splits the part of the gap before a launch by what the launching thread was doing.
+func (s *splitter) onHost(launch *trace.Call) {
+	until := min(launch.Start, s.stop)
+	if s.now >= until {
+		return
+	}
+	calls := s.blockers[launch.Thread]
+	calls = calls[sort.Search(len(calls), func(i int) bool { return s.Calls[calls[i]].End > s.now }):]
+	for _, i := range calls {
+		call := &s.Calls[i]
+		if call.Start >= until {
+			break
+		}
+		s.outsideCUDA(launch.Thread, call.Start)
+		s.blame(min(call.End, until), trace.CauseHostBlocked, s.After(i), i)
+	}
+	s.outsideCUDA(launch.Thread, until)
+}
+
+func (s *splitter) outsideCUDA(thread int32, until int64) {
+	for _, wait := range s.loop.InputsFrom(thread, s.now) {
+		if wait.Start >= until {
+			break
+		}
+		if wait.Length() > 0 {
+			s.blame(wait.Start, trace.CauseHostBusy, trace.None, trace.None)
+			s.blame(min(wait.End, until), trace.CauseInput, trace.None, trace.None)
+		}
+	}
+	s.blame(until, trace.CauseHostBusy, trace.None, trace.None)
+}

@@ -1,0 +1,149 @@
+// Package index adds to a trace the look-ups that every part of the analysis needs.
+package index
+
+import (
+	"iter"
+	"slices"
+	"sort"
+
+	"github.com/streamgap/streamgap/analysis/internal/stats"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// Index is a trace with its reverse links.
+type Index struct {
+	*trace.Trace
+	// ByThread lists each thread's calls in order.
+	ByThread [][]int32
+
+	kinds   []Kind
+	firstOp []int32
+	nextOp  []int32
+	after   []int32
+	gates   map[int32]Gate
+}
+
+// New indexes a trace.
+func New(t *trace.Trace) *Index {
+	x := &Index{
+		Trace:    t,
+		ByThread: make([][]int32, len(t.Threads)),
+		kinds:    make([]Kind, len(t.Names)),
+		firstOp:  slices.Repeat([]int32{trace.None}, len(t.Calls)),
+		nextOp:   make([]int32, len(t.Ops)),
+	}
+	for name, text := range t.Names {
+		x.kinds[name] = kindOf(text)
+	}
+	for i := len(t.Ops) - 1; i >= 0; i-- {
+		if launch := t.Ops[i].Launch; launch != trace.None {
+			x.nextOp[i], x.firstOp[launch] = x.firstOp[launch], int32(i)
+		}
+	}
+	counts := make([]int, len(t.Threads))
+	for i := range t.Calls {
+		counts[t.Calls[i].Thread]++
+	}
+	for thread, count := range counts {
+		x.ByThread[thread] = make([]int32, 0, count)
+	}
+	for i := range t.Calls {
+		thread := t.Calls[i].Thread
+		x.ByThread[thread] = append(x.ByThread[thread], int32(i))
+	}
+	x.traceOrder()
+	return x
+}
+
+// Kind classifies a call.
+func (x *Index) Kind(call int32) Kind { return x.kinds[x.Calls[call].Name] }
+
+// CallName is a call's name.
+func (x *Index) CallName(call int32) string { return x.Names[x.Calls[call].Name] }
+
+// FirstOp is the earliest operation that a call launched, or None.
+func (x *Index) FirstOp(call int32) int32 { return x.firstOp[call] }
+
+// OpsOf yields the operations that a call launched, in order of start.
+func (x *Index) OpsOf(call int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for op := x.firstOp[call]; op != trace.None && yield(op); op = x.nextOp[op] {
+		}
+	}
+}
+
+// LastOp is the operation of a call that ends last, or None.
+func (x *Index) LastOp(call int32) int32 {
+	last := int32(trace.None)
+	for op := range x.OpsOf(call) {
+		last = x.later(last, op)
+	}
+	return last
+}
+
+func (x *Index) later(a, b int32) int32 {
+	if x.EndOf(b) > x.EndOf(a) {
+		return b
+	}
+	return a
+}
+
+// EndOf is when an operation ended; for None, before the trace began.
+func (x *Index) EndOf(op int32) int64 {
+	if op == trace.None {
+		return -1
+	}
+	return x.Ops[op].End
+}
+
+// IssuedAt is when an operation was launched or, where that is not known, began.
+func (x *Index) IssuedAt(op *trace.Op) int64 {
+	if op.Launch == trace.None {
+		return op.Start
+	}
+	return min(op.Start, x.Calls[op.Launch].Start)
+}
+
+// DeviceOf is the device that a stream runs on.
+func (x *Index) DeviceOf(stream int32) int32 { return x.Contexts[x.Streams[stream].Context].Device }
+
+// CallsIn returns the bounds of the calls that start in a span.
+func (x *Index) CallsIn(span stats.Span) (from, to int32) {
+	from = int32(sort.Search(len(x.Calls), func(i int) bool { return x.Calls[i].Start >= span.Start }))
+	to = int32(sort.Search(len(x.Calls), func(i int) bool { return x.Calls[i].Start > span.End }))
+	return from, max(from, to)
+}
+
+// ThreadCalls lists the calls of a thread that start in [start, end).
+func (x *Index) ThreadCalls(thread int32, start, end int64) []int32 {
+	calls := x.ByThread[thread]
+	calls = calls[sort.Search(len(calls), func(i int) bool { return x.Calls[calls[i]].Start >= start }):]
+	// Most stretches are short, so gallop before bisecting.
+	limit := 16
+	for limit < len(calls) && x.Calls[calls[limit]].Start < end {
+		limit *= 4
+	}
+	return calls[:sort.Search(min(limit, len(calls)), func(i int) bool { return x.Calls[calls[i]].Start >= end })]
+}
+
+// CPUBetween is the CPU time that a thread used in a stretch, interpolated between its readings.
+// ok is unset where CPU time was not measured.
+func (x *Index) CPUBetween(thread int32, start, end int64) (used int64, ok bool) {
+	readings := x.Threads[thread].CPU
+	if len(readings) < 2 {
+		return 0, false
+	}
+	return min(max(0, cpuAt(readings, end)-cpuAt(readings, start)), max(0, end-start)), true
+}
+
+func cpuAt(readings []trace.CPUReading, moment int64) int64 {
+	i := sort.Search(len(readings), func(i int) bool { return readings[i].Time >= moment })
+	switch i {
+	case 0:
+		return readings[0].Used
+	case len(readings):
+		return readings[i-1].Used
+	}
+	before, after := readings[i-1], readings[i]
+	return before.Used + int64(float64(after.Used-before.Used)*float64(moment-before.Time)/float64(after.Time-before.Time))
+}
