@@ -24,29 +24,12 @@ type splitter struct {
 	busyUntil []int64
 	// These hold the operation that ends last: per context, and per device and engine.
 	lastLegacy, lastBlocking []int32
-	lastOnEngine             [][engines]int32
+	lastOnEngine             [][index.Engines]int32
 	blockers                 [][]int32
 
 	// The gap being split: its stream, how far it is split, and its end.
 	stream    int32
 	now, stop int64
-}
-
-const (
-	compute = iota
-	upload
-	download
-	engines
-)
-
-func engineOf(op *trace.Op) int {
-	switch {
-	case op.Kind == trace.Copy && op.Direction == trace.HostToDevice:
-		return upload
-	case op.Kind == trace.Copy && op.Direction == trace.DeviceToHost:
-		return download
-	}
-	return compute
 }
 
 // Split emits gaps that exactly fill each stream's time, from its first launch to its last
@@ -57,7 +40,7 @@ func Split(x *index.Index, l *loop.Loop, emit func(trace.Gap)) {
 		busyUntil:    slices.Repeat([]int64{-1}, len(x.Streams)),
 		lastLegacy:   slices.Repeat([]int32{trace.None}, len(x.Contexts)),
 		lastBlocking: slices.Repeat([]int32{trace.None}, len(x.Contexts)),
-		lastOnEngine: slices.Repeat([][engines]int32{{trace.None, trace.None, trace.None}}, len(x.Devices)),
+		lastOnEngine: slices.Repeat([][index.Engines]int32{{trace.None, trace.None, trace.None}}, len(x.Devices)),
 		blockers:     blockers(x),
 	}
 	for i := range x.Ops {
@@ -89,7 +72,7 @@ func (s *splitter) ran(i int32) {
 			*last = i
 		}
 	}
-	keep(&s.lastOnEngine[s.DeviceOf(op.Stream)][engineOf(op)])
+	keep(&s.lastOnEngine[s.DeviceOf(op.Stream)][index.EngineOf(op)])
 	switch stream := &s.Streams[op.Stream]; stream.Kind {
 	case trace.StreamLegacy:
 		keep(&s.lastLegacy[stream.Context])
@@ -110,7 +93,7 @@ func (s *splitter) before(i int32) {
 	s.behindOthers(i)
 
 	free := max(s.now, launch.End)
-	if rival := s.lastOnEngine[s.DeviceOf(op.Stream)][engineOf(op)]; s.stop-free > handOver && s.EndOf(rival) > free+handOver {
+	if rival := s.lastOnEngine[s.DeviceOf(op.Stream)][index.EngineOf(op)]; s.stop-free > handOver && s.EndOf(rival) > free+handOver {
 		s.blame(free, trace.CauseLaunch, trace.None, op.Launch)
 		s.blame(s.released(rival), trace.CauseRoom, rival, s.Ops[rival].Launch)
 		queuedEarly = true
@@ -134,7 +117,9 @@ func (s *splitter) released(op int32) int64 {
 func (s *splitter) behindOthers(i int32) {
 	op := &s.Ops[i]
 	launch, stream := &s.Calls[op.Launch], &s.Streams[op.Stream]
-	held := func(by int32) bool { return s.EndOf(by) > max(s.now, launch.Start) && s.EndOf(by) <= s.stop+index.Skew/10 }
+	held := func(by int32) bool {
+		return s.EndOf(by) > max(s.now, launch.Start) && s.EndOf(by) <= s.stop+index.Skew/10
+	}
 
 	if gate, ok := s.GateOf(op.Launch); ok && held(gate.Op) {
 		viaLegacy := s.Calls[gate.Call].Stream != op.Stream || s.Kind(gate.Call) == index.EventRecord

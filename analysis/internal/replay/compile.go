@@ -1,0 +1,188 @@
+package replay
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/streamgap/streamgap/analysis/internal/index"
+	"github.com/streamgap/streamgap/analysis/internal/loop"
+	"github.com/streamgap/streamgap/analysis/internal/stats"
+	"github.com/streamgap/streamgap/trace"
+)
+
+const (
+	// deepQueue is the backlog from which a slow launch is taken to have waited for a free slot.
+	deepQueue = 500
+	// quickFree is the time within which freeing null or pool memory returns.
+	quickFree = 5_000
+)
+
+// compile turns the calls [from, to) into a program that starts at the moment given.
+// Threads that launch nothing are left out: what they wait for is not in the trace.
+func compile(x *index.Index, l *loop.Loop, start int64, from, to int32) *Program {
+	p := &Program{Index: x, LegacyOrders: true, start: start, floor: make([]int64, len(x.Streams))}
+	launches := make([]bool, len(x.Threads))
+	for call := from; call < to; call++ {
+		thread := x.Calls[call].Thread
+		launches[thread] = launches[thread] || x.FirstOp(call) != trace.None
+	}
+	stepOf := slices.Repeat([]int32{trace.None}, int(to-from))
+	c := compiler{Program: p, loop: l, from: from, stepOf: stepOf, last: slices.Repeat([]int32{trace.None}, len(x.Threads))}
+	p.Steps = make([]Step, 0, to-from)
+	for call := from; call < to; call++ {
+		if launches[x.Calls[call].Thread] {
+			c.add(call)
+		}
+	}
+	p.calibrate()
+	p.measureTasks()
+	p.unblockLaunches()
+	p.linkThreads()
+	p.choosePacers(l)
+	return p
+}
+
+// inherit makes the work that was launched before the program, and still runs, come first.
+func (p *Program) inherit(from int32) {
+	const backlog = 100_000
+	for call := max(0, from-backlog); call < from; call++ {
+		for op := range p.OpsOf(call) {
+			p.floor[p.Ops[op].Stream] = max(p.floor[p.Ops[op].Stream], p.Ops[op].End)
+		}
+	}
+}
+
+type compiler struct {
+	*Program
+	loop   *loop.Loop
+	from   int32
+	stepOf []int32
+	// last is each thread's latest step.
+	last []int32
+}
+
+func (c *compiler) step(call int32) int32 {
+	if call < c.from || int(call-c.from) >= len(c.stepOf) {
+		return trace.None
+	}
+	return c.stepOf[call-c.from]
+}
+
+func (c *compiler) add(i int32) {
+	call := &c.Calls[i]
+	s := Step{Call: i, Thread: call.Thread, Stream: call.Stream, Cost: call.End - call.Start, Target: trace.None, follows: trace.None}
+	since, previous := c.start, c.last[call.Thread]
+	if previous != trace.None {
+		since = c.Calls[c.Steps[previous].Call].End
+	}
+	s.Think = max(0, call.Start-since)
+	if waits := c.loop.InputsFrom(call.Thread, since); len(waits) > 0 && waits[0].End <= call.Start {
+		s.Think, s.notBefore = max(0, s.Think-waits[0].Length()), call.Start
+	}
+
+	switch kind := c.Kind(i); {
+	case c.FirstOp(i) != trace.None:
+		s.Action, s.Stream, s.Holds = Launch, c.Ops[c.FirstOp(i)].Stream, c.Holds(i)
+		if s.Holds {
+			s.Cost = max(0, call.End-c.EndOf(c.LastOp(i)))
+		}
+	case kind == index.EventRecord && s.Stream != trace.None:
+		s.Action = Record
+	case kind == index.StreamWait && s.Stream != trace.None:
+		s.Action, s.Target = Join, c.step(call.Record)
+	case kind.Waits(), kind == index.Free && s.Cost > quickFree:
+		c.asWait(&s)
+	case kind.Polls() && c.Meta.HasResults && call.Result == 0 && c.stillPolling(previous):
+		c.foldPolls(&s, previous)
+		c.asWait(&s)
+	}
+	c.last[call.Thread] = int32(len(c.Steps))
+	c.stepOf[i-c.from] = int32(len(c.Steps))
+	c.Steps = append(c.Steps, s)
+}
+
+func (c *compiler) asWait(s *Step) {
+	call, awaited := &c.Calls[s.Call], c.After(s.Call)
+	switch kind := c.Kind(s.Call); {
+	case (kind == index.StreamSync || kind == index.StreamQuery) && s.Stream != trace.None:
+		s.Action = WaitStream
+	case (kind == index.EventSync || kind == index.EventQuery) && c.step(call.Record) != trace.None:
+		s.Action, s.Target = WaitStep, c.step(call.Record)
+	case awaited == trace.None:
+		return
+	case kind == index.DeviceSync || kind == index.Free:
+		s.Action, s.Stream = WaitDevice, c.Ops[awaited].Stream
+	case c.step(c.Ops[awaited].Launch) != trace.None:
+		s.Action, s.Target = WaitStep, c.step(c.Ops[awaited].Launch)
+	default:
+		return
+	}
+	s.Cost = max(0, call.End-max(call.Start, c.EndOf(awaited)))
+}
+
+func (c *compiler) stillPolling(step int32) bool {
+	return step != trace.None && c.Kind(c.Steps[step].Call).Polls() && c.Calls[c.Steps[step].Call].Result != 0
+}
+
+// foldPolls turns a run of unsuccessful queries into part of the wait that the successful one is.
+func (c *compiler) foldPolls(s *Step, previous int32) {
+	calls := c.ByThread[s.Thread]
+	at, _ := slices.BinarySearch(calls, s.Call)
+	for later := s; c.stillPolling(previous); {
+		later.Think, later = 0, &c.Steps[previous]
+		later.Cost = 0
+		if at--; at == 0 {
+			return
+		}
+		previous = c.step(calls[at-1])
+	}
+}
+
+// unblockLaunches replaces the time that a launch spent waiting for a slot in a full queue
+// with a wait for the work that freed the slot.
+func (p *Program) unblockLaunches() {
+	queued := make([][]int32, len(p.Streams))
+	for i := range p.Steps {
+		s := &p.Steps[i]
+		if s.Action != Launch {
+			continue
+		}
+		if queue := queued[s.Stream]; !s.Holds && s.Cost > 2*p.LaunchCost && len(queue) > deepQueue {
+			end := p.Calls[s.Call].End
+			done := sort.Search(len(queue), func(j int) bool { return p.EndOf(p.LastOp(p.Steps[queue[j]].Call)) > end })
+			if done > 0 && len(queue)-done > deepQueue {
+				s.Cost, s.Target = p.LaunchCost, queue[done-1]
+			}
+		}
+		queued[s.Stream] = append(queued[s.Stream], int32(i))
+	}
+}
+
+// choosePacers leaves out of the program's length the threads that only do a little on the side,
+// such as a monitor on a timer, which would pin the end whatever is mended.
+func (p *Program) choosePacers(l *loop.Loop) {
+	const minorShare = 20
+	work, launches := make([]int64, len(p.Threads)), make([]int64, len(p.Threads))
+	var allLaunches int64
+	for i := range p.Steps {
+		if s := &p.Steps[i]; s.Action == Launch {
+			work[s.Thread] += s.Task.Work[0]
+			launches[s.Thread], allLaunches = launches[s.Thread]+1, allLaunches+1
+		}
+	}
+	p.paces = make([]bool, len(p.Threads))
+	mostWork := slices.Max(work)
+	for thread := range p.paces {
+		p.paces[thread] = work[thread]*minorShare >= mostWork || launches[thread]*minorShare >= allLaunches
+	}
+	for _, it := range l.Within(p.span()) {
+		p.paces[it.Thread] = true
+	}
+}
+
+func (p *Program) span() stats.Span {
+	if len(p.Steps) == 0 {
+		return stats.Span{Start: p.start, End: p.start}
+	}
+	return stats.Span{Start: p.start, End: p.Calls[p.Steps[len(p.Steps)-1].Call].End}
+}

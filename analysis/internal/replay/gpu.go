@@ -1,0 +1,238 @@
+package replay
+
+import (
+	"math"
+	"slices"
+
+	"github.com/streamgap/streamgap/analysis/internal/index"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// node is a step's place in the GPU's order: a task, or a point without length that ends when all
+// it depends on has. Nodes have their steps' indexes.
+type node struct {
+	ready    int64
+	pending  int32
+	lastEdge int32
+	done     bool
+}
+
+// edge leads from a node to one that depends on it, or to a call that waits for it.
+type edge struct {
+	to, previous int32
+	isCall       bool
+}
+
+// sharedEngine runs all its tasks at one speed, so one clock measures the work done by each.
+type sharedEngine struct {
+	running       []runningTask
+	demand, clock float64
+	since         int64
+	// due is the agenda entry that is still valid.
+	due int32
+}
+
+type runningTask struct {
+	step     int32
+	finishes float64
+}
+
+type gpu struct {
+	nodes []node
+	edges []edge
+	// tail is each stream's latest node.
+	tail []int32
+	// Per context: its streams, its legacy stream, and the blocking streams used since that was.
+	streams [][]int32
+	legacy  []int32
+	unseen  [][]int32
+	engines []sharedEngine
+}
+
+func (s *simulation) initGPU() {
+	contexts := len(s.Contexts)
+	s.gpu = gpu{
+		nodes: make([]node, len(s.Steps)), edges: make([]edge, 1, len(s.Steps)+1),
+		tail:    slices.Repeat([]int32{trace.None}, len(s.Streams)),
+		streams: make([][]int32, contexts), unseen: make([][]int32, contexts),
+		legacy:  slices.Repeat([]int32{trace.None}, contexts),
+		engines: make([]sharedEngine, len(s.Devices)*int(index.Engines)),
+	}
+	for i, stream := range s.Streams {
+		s.streams[stream.Context] = append(s.streams[stream.Context], int32(i))
+		switch {
+		case stream.Kind == trace.StreamLegacy:
+			s.legacy[stream.Context] = int32(i)
+		case stream.Kind == trace.StreamBlocking && s.floor[i] > s.start:
+			s.unseen[stream.Context] = append(s.unseen[stream.Context], int32(i))
+		}
+	}
+}
+
+// enqueue puts a step at the end of its stream.
+func (s *simulation) enqueue(i int32) {
+	step := &s.Steps[i]
+	s.nodes[i].ready = s.now
+	if step.Action == Launch && !step.Holds {
+		s.nodes[i].ready += step.Cost + s.latency.launch
+	}
+	if step.Action == Join && step.Target != trace.None {
+		s.depend(i, step.Target)
+	}
+	s.queueBehind(i, step.Stream)
+	s.tail[step.Stream] = i
+	switch stream := &s.Streams[step.Stream]; {
+	case stream.Kind == trace.StreamLegacy:
+		s.unseen[stream.Context] = s.unseen[stream.Context][:0]
+	case stream.Kind == trace.StreamBlocking && s.LegacyOrders && !slices.Contains(s.unseen[stream.Context], step.Stream):
+		s.unseen[stream.Context] = append(s.unseen[stream.Context], step.Stream)
+	}
+	s.release(i)
+}
+
+// watch makes the node that a wait waits for.
+func (s *simulation) watch(i int32) {
+	step := &s.Steps[i]
+	s.nodes[i].ready = s.now
+	switch step.Action {
+	case WaitStream:
+		s.queueBehind(i, step.Stream)
+	case WaitStep:
+		s.depend(i, step.Target)
+	case WaitDevice:
+		for _, stream := range s.streams[s.Streams[step.Stream].Context] {
+			s.dependOnTail(i, stream)
+		}
+	case WaitOwn:
+		for _, stream := range s.own[step.Thread] {
+			s.dependOnTail(i, stream)
+		}
+	}
+	s.release(i)
+}
+
+// queueBehind applies CUDA's ordering: a stream's own work, and the legacy stream's barrier.
+func (s *simulation) queueBehind(i, stream int32) {
+	s.dependOnTail(i, stream)
+	if !s.LegacyOrders {
+		return
+	}
+	switch context := s.Streams[stream].Context; s.Streams[stream].Kind {
+	case trace.StreamLegacy:
+		for _, other := range s.unseen[context] {
+			s.dependOnTail(i, other)
+		}
+	case trace.StreamBlocking:
+		if s.legacy[context] != trace.None {
+			s.dependOnTail(i, s.legacy[context])
+		}
+	}
+}
+
+func (s *simulation) dependOnTail(i, stream int32) {
+	if s.tail[stream] == trace.None {
+		s.nodes[i].ready = max(s.nodes[i].ready, s.floor[stream])
+	} else {
+		s.depend(i, s.tail[stream])
+	}
+}
+
+func (s *simulation) depend(i, on int32) {
+	if s.nodes[on].done {
+		s.passEnd(on, i)
+	} else {
+		s.nodes[i].pending++
+		s.link(on, i, false)
+	}
+}
+
+func (s *simulation) link(from, to int32, isCall bool) {
+	s.edges = append(s.edges, edge{to, s.nodes[from].lastEdge, isCall})
+	s.nodes[from].lastEdge = int32(len(s.edges) - 1)
+}
+
+func (s *simulation) passEnd(from, to int32) {
+	before, step := &s.Steps[from], &s.Steps[to]
+	ready := s.tasks[from].End
+	switch {
+	case step.Action != Launch:
+	case step.Task.Fused:
+		ready += betweenNodes
+	case before.Stream == step.Stream && before.Task.engine == index.Compute && step.Task.engine == index.Compute:
+		ready += s.latency.sameQueue
+	default:
+		ready += s.latency.crossing
+	}
+	s.nodes[to].ready = max(s.nodes[to].ready, ready)
+}
+
+func (s *simulation) release(i int32) {
+	if s.nodes[i].pending == 0 {
+		s.agenda.add(max(s.now, s.nodes[i].ready+s.Steps[i].Task.Delay), nodeReady, i)
+	}
+}
+
+func (s *simulation) begin(i int32) {
+	step := &s.Steps[i]
+	s.tasks[i].Start = s.now
+	if step.Action != Launch {
+		s.end(i)
+		return
+	}
+	id := s.DeviceOf(step.Stream)*int32(index.Engines) + int32(step.Task.engine)
+	e := &s.engines[id]
+	e.advance(s.now)
+	e.running = append(e.running, runningTask{i, e.clock + float64(step.Task.Work[s.model])})
+	e.demand += float64(step.Task.share[s.model])
+	s.planEngine(id)
+}
+
+func (e *sharedEngine) advance(now int64) {
+	e.clock += float64(now-e.since) / max(1, e.demand)
+	e.since = now
+}
+
+func (e *sharedEngine) soonest() int {
+	first := 0
+	for i, task := range e.running {
+		if task.finishes < e.running[first].finishes {
+			first = i
+		}
+	}
+	return first
+}
+
+func (s *simulation) planEngine(id int32) {
+	if e := &s.engines[id]; len(e.running) > 0 {
+		left := max(0, e.running[e.soonest()].finishes-e.clock) * max(1, e.demand)
+		e.due = s.agenda.add(s.now+int64(math.Round(left)), engineDue, id)
+	}
+}
+
+// retire ends the task that an engine was due to finish, unless its load has changed since.
+func (s *simulation) retire(h happening) {
+	e := &s.engines[h.id]
+	if e.due != h.order {
+		return
+	}
+	e.advance(s.now)
+	at := e.soonest()
+	i := e.running[at].step
+	e.running = slices.Delete(e.running, at, at+1)
+	e.demand -= float64(s.Steps[i].Task.share[s.model])
+	s.planEngine(h.id)
+	s.end(i)
+}
+
+func (s *simulation) end(i int32) {
+	s.tasks[i].End, s.nodes[i].done = s.now, true
+	for at := s.nodes[i].lastEdge; at != 0; at = s.edges[at].previous {
+		if e := s.edges[at]; e.isCall {
+			s.finishCall(e.to)
+		} else {
+			s.passEnd(i, e.to)
+			s.nodes[e.to].pending--
+			s.release(e.to)
+		}
+	}
+}

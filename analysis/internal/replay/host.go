@@ -1,0 +1,131 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/streamgap/streamgap/analysis/internal/stats"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// timing is when each step's call and task ran, in the trace or in a simulation.
+type timing struct {
+	calls, tasks []stats.Span
+}
+
+// simulation runs a program. This file is its threads; gpu.go is their queues and engines.
+type simulation struct {
+	*Program
+	timing
+	gpu
+	model  model
+	agenda agenda
+	now    int64
+
+	// next is each step's successor on its thread.
+	next []int32
+	done []bool
+	// parked holds the steps that wait for another thread to get past a step.
+	parked map[int32][]int32
+	// Per thread: when its last call ended, the streams it has launched on, and its deferred waits.
+	free     []int64
+	own      [][]int32
+	deferred [][]int32
+}
+
+func simulate(p *Program, m model) timing {
+	steps, threads := len(p.Steps), len(p.Threads)
+	s := &simulation{
+		Program: p, model: m, now: p.start,
+		timing: timing{make([]stats.Span, steps), make([]stats.Span, steps)},
+		next:   make([]int32, steps), done: make([]bool, steps), parked: map[int32][]int32{},
+		free: slices.Repeat([]int64{p.start}, threads), own: make([][]int32, threads), deferred: make([][]int32, threads),
+	}
+	s.initGPU()
+	first := slices.Repeat([]int32{trace.None}, threads)
+	for i := steps - 1; i >= 0; i-- {
+		thread := p.Steps[i].Thread
+		s.next[i], first[thread] = first[thread], int32(i)
+	}
+	for _, step := range first {
+		s.schedule(step)
+	}
+	for len(s.agenda.heap) > 0 {
+		h := s.agenda.next()
+		s.now = h.time
+		switch h.what {
+		case callStarts:
+			s.call(h.id)
+		case nodeReady:
+			s.begin(h.id)
+		case engineDue:
+			s.retire(h)
+		}
+	}
+	return s.timing
+}
+
+// schedule starts a step once its thread is free and the steps that it needs have been made.
+// Those are all earlier in the trace, so threads cannot wait for each other in a circle.
+func (s *simulation) schedule(i int32) {
+	if i == trace.None {
+		return
+	}
+	step := &s.Steps[i]
+	for _, needed := range [...]int32{step.follows, step.Target} {
+		if needed != trace.None && !s.done[needed] {
+			s.parked[needed] = append(s.parked[needed], i)
+			return
+		}
+	}
+	start := max(s.now, s.free[step.Thread]+step.Think, step.notBefore)
+	if step.follows != trace.None {
+		start = max(start, s.calls[step.follows].End+step.lag)
+	}
+	s.agenda.add(start, callStarts, i)
+}
+
+func (s *simulation) call(i int32) {
+	step := &s.Steps[i]
+	s.calls[i].Start = s.now
+	awaited := int32(trace.None)
+	switch step.Action {
+	case Launch:
+		s.enqueue(i)
+		if !slices.Contains(s.own[step.Thread], step.Stream) {
+			s.own[step.Thread] = append(s.own[step.Thread], step.Stream)
+		}
+		if awaited = step.Target; step.Holds {
+			awaited = i
+		}
+	case Record, Join:
+		s.enqueue(i)
+	case WaitStream, WaitDevice, WaitStep, WaitOwn:
+		s.watch(i)
+		awaited = i
+	}
+	if step.Defer > 0 {
+		earlier := append(s.deferred[step.Thread], awaited)
+		s.deferred[step.Thread], awaited = earlier, trace.None
+		if at := len(earlier) - 1 - int(step.Defer); at >= 0 {
+			awaited = earlier[at]
+		}
+	}
+	if awaited == trace.None || s.nodes[awaited].done {
+		s.finishCall(i)
+	} else {
+		s.link(awaited, i, true)
+	}
+}
+
+func (s *simulation) finishCall(i int32) {
+	step := &s.Steps[i]
+	s.calls[i].End, s.done[i] = s.now+step.Cost, true
+	s.free[step.Thread] = s.calls[i].End
+	s.schedule(s.next[i])
+	if waiting, ok := s.parked[i]; ok {
+		delete(s.parked, i)
+		for _, other := range waiting {
+			s.schedule(other)
+		}
+	}
+}

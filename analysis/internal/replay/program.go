@@ -1,0 +1,101 @@
+// Package replay predicts how a program would run with a fault mended.
+//
+// Stalls overlap, so their sum overstates what a fix saves. Instead a stretch of the trace is turned
+// into a Program: each thread's calls with the measured time between them, and the GPU work that each
+// call queues. The program is simulated under CUDA's ordering rules, as it is and with a Mend
+// applied, and the difference is the saving. Running kernels share their GPU in proportion to their
+// size. Two measures of size give the two ends of a prediction.
+package replay
+
+import (
+	"github.com/streamgap/streamgap/analysis/internal/index"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// Action is what a step does, besides taking time.
+type Action uint8
+
+// The actions of a step.
+const (
+	Nothing Action = iota
+	// Launch queues Task on Stream.
+	Launch
+	// Record queues an event on Stream.
+	Record
+	// Join makes Stream wait for the step Target.
+	Join
+	// WaitStream, WaitDevice and WaitStep keep the thread until Stream, its context or Target is done.
+	WaitStream
+	WaitDevice
+	WaitStep
+	// WaitOwn keeps the thread until the streams that it has launched on are done.
+	WaitOwn
+)
+
+// Step is one call. Target and follows index earlier steps, or are None.
+type Step struct {
+	// Think is the thread's time between the previous call and this one.
+	Think int64
+	// Cost is the call's time apart from waiting.
+	Cost   int64
+	Task   Task
+	Call   int32
+	Thread int32
+	Stream int32
+	Target int32
+	// Defer makes the thread wait for what it would have waited for so many deferred waits ago.
+	Defer  int32
+	Action Action
+	// Holds makes a launch wait for its own task.
+	Holds bool
+
+	// A step that another thread wakes starts lag after the end of the step that it follows.
+	follows int32
+	lag     int64
+	// notBefore is when a paced iteration's input came.
+	notBefore int64
+}
+
+// Task is the GPU work of one launch. A graph is one task.
+type Task struct {
+	// Work is how long it would run with the GPU to itself, under each model.
+	Work [models]int64
+	// Delay is a measured wait before its start that no ordering explains.
+	Delay int64
+	// Fused tasks follow each other as closely as the nodes of a graph do.
+	Fused bool
+
+	share  [models]float32
+	engine index.Engine
+}
+
+// Program is a stretch of a trace, ready to be mended and run.
+type Program struct {
+	*index.Index
+	Steps []Step
+	// LegacyOrders is cleared by a mend after which the legacy stream orders no other.
+	LegacyOrders bool
+	// LaunchCost is the usual time of a launch call.
+	LaunchCost int64
+
+	start int64
+	// floor is, per stream, when the work from before the stretch ended.
+	floor   []int64
+	latency latencies
+	// paces is, per thread, whether its end counts as the program's.
+	paces []bool
+}
+
+// Mend edits a copy of a program. Where a fix's effect is uncertain, hopeful picks the better end.
+type Mend func(p *Program, hopeful bool)
+
+// Drop takes a step's call out of the program.
+func (s *Step) Drop() { s.Action, s.Cost = Nothing, 0 }
+
+// StreamKind is the kind of a step's stream.
+func (p *Program) StreamKind(s *Step) trace.StreamKind {
+	if s.Stream == trace.None {
+		return trace.StreamUnknown
+	}
+	return p.Streams[s.Stream].Kind
+}

@@ -1,0 +1,164 @@
+package replay
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/streamgap/streamgap/analysis/internal/index"
+	"github.com/streamgap/streamgap/analysis/internal/loop"
+	"github.com/streamgap/streamgap/analysis/internal/stats"
+)
+
+// A window with more calls than samples × sampleCalls is replayed in evenly spaced samples.
+const (
+	samples     = 4
+	sampleCalls = 40_000
+)
+
+// Replay holds a window's programs and how they run unmended.
+type Replay struct {
+	// Error is how far the unmended replay is from the trace, as a share of it.
+	Error float64
+	// Sampled is how much of the window is replayed.
+	Sampled int64
+
+	loop     *loop.Loop
+	window   stats.Span
+	programs []*Program
+	unmended [models]outcome
+	// scale turns time saved in the samples into time saved in the window.
+	scale float64
+}
+
+// Interval is a prediction in nanoseconds.
+type Interval struct{ Low, High int64 }
+
+// Prediction is what a mend saves of the window, and of the mean latency.
+type Prediction struct{ Window, Latency Interval }
+
+// outcome sums the lengths of programs, and the latencies of their iterations.
+type outcome struct{ length, latency, iterations int64 }
+
+func (o outcome) meanLatency() int64 { return o.latency / max(1, o.iterations) }
+
+// New replays a window as it was. It returns nil if no work was launched in it.
+func New(x *index.Index, l *loop.Loop, window stats.Span) *Replay {
+	r := &Replay{loop: l, window: window, scale: 1}
+	from, to := x.CallsIn(window)
+	sampled := to-from > samples*sampleCalls
+	add := func(start int64, from, to int32) {
+		if p := compile(x, l, start, from, to); len(p.Steps) > 0 {
+			p.inherit(from)
+			r.programs = append(r.programs, p)
+		}
+	}
+	if sampled {
+		stride := (to - from) / samples
+		for first := from + (stride-sampleCalls)/2; first+sampleCalls <= to; first += stride {
+			add(x.Calls[first].Start, first, first+sampleCalls)
+		}
+	} else if from < to {
+		add(window.Start, from, to)
+	}
+	var recorded outcome
+	for _, p := range r.programs {
+		recorded.add(p, l, p.recorded())
+	}
+	if recorded.length <= 0 {
+		return nil
+	}
+	if r.Sampled = window.Length(); sampled {
+		r.Sampled = min(r.Sampled, recorded.length)
+		r.scale = float64(window.Length()) / float64(recorded.length)
+	}
+	for m := range models {
+		r.unmended[m] = r.run(m, nil)
+		r.Error = max(r.Error, math.Abs(float64(r.unmended[m].length)/float64(recorded.length)-1))
+		if l.Paced() && recorded.latency > 0 {
+			r.Error = max(r.Error, math.Abs(float64(r.unmended[m].latency)/float64(recorded.latency)-1))
+		}
+	}
+	return r
+}
+
+// Predict replays the window with mends applied.
+func (r *Replay) Predict(mends ...Mend) Prediction {
+	var window, latency [models]int64
+	for m := range models {
+		mended := r.run(m, mends)
+		window[m] = min(max(0, int64(float64(r.unmended[m].length-mended.length)*r.scale)), r.window.Length())
+		latency[m] = max(0, r.unmended[m].meanLatency()-mended.meanLatency())
+	}
+	return Prediction{
+		Window:  Interval{slices.Min(window[:]), slices.Max(window[:])},
+		Latency: Interval{slices.Min(latency[:]), slices.Max(latency[:])},
+	}
+}
+
+func (r *Replay) run(m model, mends []Mend) (total outcome) {
+	for _, p := range r.programs {
+		total.add(p, r.loop, simulate(p.mended(m, mends), m))
+	}
+	return total
+}
+
+func (p *Program) mended(m model, mends []Mend) *Program {
+	if len(mends) == 0 {
+		return p
+	}
+	edited := *p
+	edited.Steps = slices.Clone(p.Steps)
+	for _, mend := range mends {
+		mend(&edited, m == byWarps)
+	}
+	return &edited
+}
+
+func (p *Program) recorded() timing {
+	t := timing{make([]stats.Span, len(p.Steps)), make([]stats.Span, len(p.Steps))}
+	for i := range p.Steps {
+		s := &p.Steps[i]
+		t.calls[i] = stats.Span{Start: p.Calls[s.Call].Start, End: p.Calls[s.Call].End}
+		if s.Action == Launch {
+			t.tasks[i] = p.ran(s)
+		}
+	}
+	return t
+}
+
+func (o *outcome) add(p *Program, l *loop.Loop, t timing) {
+	finish := func(i int32) int64 {
+		if p.Steps[i].Action == Launch {
+			return max(t.calls[i].End, t.tasks[i].End)
+		}
+		return t.calls[i].End
+	}
+	end, byThread := p.start, make([][]int32, len(p.Threads))
+	for i := range p.Steps {
+		thread := p.Steps[i].Thread
+		byThread[thread] = append(byThread[thread], int32(i))
+		if p.paces[thread] {
+			end = max(end, finish(int32(i)))
+		}
+	}
+	o.length += end - p.start
+
+	span := p.span()
+	for _, it := range l.Within(span) {
+		steps := byThread[it.Thread]
+		from := func(moment int64) int {
+			return sort.Search(len(steps), func(i int) bool { return p.Calls[p.Steps[steps[i]].Call].Start >= moment })
+		}
+		if steps = steps[from(it.Start):from(it.End)]; len(steps) == 0 {
+			continue
+		}
+		first, last := steps[0], steps[len(steps)-1]
+		start := t.calls[first].Start - (p.Calls[p.Steps[first].Call].Start - it.Start)
+		done := t.calls[last].End + max(0, it.End-p.Calls[p.Steps[last].Call].End)
+		for _, i := range steps {
+			done = max(done, finish(i))
+		}
+		o.latency, o.iterations = o.latency+done-start, o.iterations+1
+	}
+}

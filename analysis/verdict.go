@@ -1,0 +1,72 @@
+package analysis
+
+import (
+	"fmt"
+
+	"github.com/streamgap/streamgap/analysis/internal/replay"
+	"github.com/streamgap/streamgap/internal/human"
+)
+
+func (s *study) verdict(ranked []*suspect) Verdict {
+	r := s.report
+	if len(ranked) > 0 {
+		if first := ranked[0]; first.Severity != Info || first.place == placeFirst {
+			return Verdict{Headline: first.Summary, Detail: first.Cost, Rule: first.Rule}
+		}
+	}
+	if len(s.Ops) == 0 {
+		return Verdict{Headline: "This trace holds no GPU work.", Detail: "Its notes give the usual causes."}
+	}
+	var idle int64
+	for _, device := range r.Devices {
+		idle += device.IdleNS
+	}
+	busy := 1 - float64(idle)/float64(max(1, r.WindowNS*int64(len(r.Devices))))
+	v := Verdict{
+		Headline: "Nothing was found that costs 2% or more.",
+		Detail:   fmt.Sprintf("The GPU is at work for %s of %s.", human.Percent(busy), human.Duration(r.WindowNS)),
+	}
+	if r.Iterations.Paced {
+		v.Detail = fmt.Sprintf("The run keeps up with its source: an iteration takes %s, and the GPU is at work for %s of the time.",
+			human.Duration(r.Iterations.MeanNS), human.Percent(busy))
+	}
+	if n := len(r.Unchecked); n > 0 {
+		v.Detail += fmt.Sprintf(" The trace lacks the data for %s.", human.Plural(n, "rule"))
+	}
+	return v
+}
+
+func (s *study) describeSaving(f *suspect) string {
+	if s.loop.Paced() {
+		return fmt.Sprintf("Mending it should cut each iteration's latency of %s by %s.",
+			human.Duration(s.report.Iterations.MeanNS), f.LatencySaving)
+	}
+	if f.Share < harmlessShare {
+		return fmt.Sprintf("Here it takes %s in all, and mending it should save next to nothing.", human.Duration(f.StallNS))
+	}
+	return fmt.Sprintf("Mending it should save %s of %s.", f.Saving, human.Duration(s.window.Length()))
+}
+
+// String gives the middle where the ends are within a tenth of each other, else both ends.
+func (s Saving) String() string {
+	if (s.High-s.Low)*10 <= s.High {
+		return "about " + human.Duration(s.Middle())
+	}
+	return human.Duration(s.Low) + " to " + human.Duration(s.High)
+}
+
+func (s *study) describeReplay(model *replay.Replay) Replay {
+	if model == nil {
+		return Replay{Summary: "The window has no launches to replay, so no saving is predicted."}
+	}
+	r := Replay{Ran: true, ErrorPercent: model.Error * 100, SampleNS: model.Sampled}
+	if model.Error > worstReplay {
+		r.Summary = fmt.Sprintf("Replayed unmended, the run is %s off the trace, so no saving is predicted.", human.Percent(model.Error))
+		return r
+	}
+	r.Summary = fmt.Sprintf("Replayed unmended, the run matches the trace to within %s.", human.Percent(max(0.001, model.Error)))
+	if model.Sampled < s.window.Length() {
+		r.Summary += fmt.Sprintf(" Savings are scaled up from evenly spaced samples of %s in all.", human.Duration(model.Sampled))
+	}
+	return r
+}
