@@ -11,7 +11,9 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version and exit." env:"-"`
 
-	Serve serveCommand `cmd:"" help:"Serve the dashboard."`
+	Serve   serveCommand   `cmd:"" help:"Serve the dashboard."`
+	Analyze analyzeCommand `cmd:"" help:"Diagnose a trace."`
+	Compare compareCommand `cmd:"" help:"Say whether new runs are slower than base runs, and why."`
 }
 
 func main() {

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/internal/cli"
+	"github.com/streamgap/streamgap/internal/reporttext"
+)
+
+// fileList takes all the words after its flag, so that a shell's glob works.
+type fileList []string
+
+func (l *fileList) Decode(ctx *kong.DecodeContext) error {
+	for more := true; more; more = ctx.Scan.Peek().IsValue() && !ctx.Scan.Peek().IsEOL() {
+		var path string
+		if err := ctx.Scan.PopValueInto("file", &path); err != nil {
+			return err
+		}
+		*l = append(*l, path)
+	}
+	return nil
+}
+
+type compareCommand struct {
+	Base     fileList `required:"" help:"The runs to compare against." placeholder:"FILE..." env:"-"`
+	New      fileList `required:"" help:"The runs to judge." placeholder:"FILE..." env:"-"`
+	By       string   `help:"What the sides are meant to differ in: host, gpu, driver, cuda or commit." enum:",host,gpu,driver,cuda,commit" default:"" placeholder:"WHAT"`
+	FailOver *float64 `help:"Exit 3 if the new runs are slower by more than this." placeholder:"PERCENT"`
+
+	reportFlags `embed:""`
+}
+
+func (c *compareCommand) Validate() error {
+	if c.FailOver != nil && !(*c.FailOver >= 0) {
+		return errors.New("--fail-over takes a percentage of 0 or more")
+	}
+	return nil
+}
+
+func (c *compareCommand) Run(ctx context.Context) error {
+	var sides [2][]analysis.Run
+	for side, paths := range []fileList{c.Base, c.New} {
+		for _, path := range paths {
+			report, err := c.analyzeFile(ctx, path)
+			if err != nil {
+				return err
+			}
+			sides[side] = append(sides[side], analysis.Run{Report: report})
+		}
+	}
+	comparison, err := analysis.Compare(sides[0], sides[1], analysis.CompareOptions{By: c.By})
+	switch {
+	case err != nil:
+	case c.JSON:
+		err = printJSON(comparison)
+	case c.Markdown:
+		err = reporttext.ComparisonMarkdown(os.Stdout, comparison)
+	default:
+		err = reporttext.ComparisonText(os.Stdout, comparison)
+	}
+	if err == nil && c.FailOver != nil && comparison.Verdict == "slower" && comparison.Change.Percent > *c.FailOver {
+		return cli.Exit{Code: cli.GateTripped, Cause: fmt.Errorf("slower by %.1f%%, which is over %g%%", comparison.Change.Percent, *c.FailOver)}
+	}
+	return err
+}
