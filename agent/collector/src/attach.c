@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "activity.h"
 #include "apis.h"
@@ -10,9 +11,6 @@
 #include "calls.h"
 #include "output.h"
 #include "session.h"
-
-#define TEXT_OF(number) #number
-#define SONAME(major) "libcupti.so." TEXT_OF(major)
 
 // By number, since older headers lack them. An older CUPTI refuses them, which does no harm.
 enum { ATTRIBUTE_ZEROED_BUFFERS = 5, ATTRIBUTE_PER_THREAD_BUFFERS = 9 };
@@ -58,10 +56,11 @@ static bool load_driver(void) {
 }
 
 static bool load_cupti(void) {
-  // A framework may have brought its own copy, and two in one process get in each other's way.
-  void *library = dlopen(SONAME(CUPTI_MAJOR), RTLD_NOW | RTLD_NOLOAD);
   const char *path = getenv("STREAMGAP_COLLECT_CUPTI");
-  if (!library) library = dlopen(path ? path : SONAME(CUPTI_MAJOR), RTLD_NOW);
+  if (!path) return FAIL("STREAMGAP_COLLECT_CUPTI was removed from its environment.");
+  // A framework may have brought its own copy, and two in one process get in each other's way.
+  void *library = dlopen(basename(path), RTLD_NOW | RTLD_NOLOAD);
+  if (!library) library = dlopen(path, RTLD_NOW);
   if (!library) return FAIL("CUPTI did not load: %s. Name another with --cupti.", dlerror());
 #define LOAD(name) \
   if (!(cupti.name = dlsym(library, "cupti" #name))) return FAIL("This CUPTI lacks cupti" #name ". Name another with --cupti.");

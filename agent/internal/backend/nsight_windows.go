@@ -1,0 +1,17 @@
+package backend
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/streamgap/streamgap/agent/internal/child"
+)
+
+// wrap runs the command through nsys, whose messages then share its standard output.
+func (n *nsight) wrap(launch, words []string) child.Command {
+	command := child.New(append(launch, words...), n.opts.probeVariables()...)
+	command.Stdout = io.MultiWriter(os.Stdout, &n.log)
+	command.WaitDelay = time.Second
+	return command
+}

@@ -1,0 +1,118 @@
+package backend
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/streamgap/streamgap/agent/internal/symbols"
+	"github.com/streamgap/streamgap/internal/native"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// Pack joins the processes' files, and puts names in the place of their stacks' addresses,
+// which mean something only on this host.
+func (c *collector) Pack(_ context.Context, slice int, run native.Run, to *native.Writer) error {
+	run.FileOpens = c.opts.Files
+	to.WriteRun(run)
+	packer := packer{to: to, resolver: &c.resolver}
+	for _, path := range c.opts.files(fmt.Sprintf("%d-*", slice)) {
+		if err := packer.addFile(path); err != nil {
+			return err
+		}
+	}
+	switch {
+	case packer.failure != "" && packer.cudaEvents == 0:
+		return fmt.Errorf("%w: %s", ErrNothing, packer.failure)
+	case packer.events > 0:
+		return nil
+	case c.opts.ByProfiler:
+		return fmt.Errorf("%w: the program did not call cudaProfilerStart", ErrNothing)
+	}
+	return fmt.Errorf("%w: the program made no CUDA or NVTX call in that time, or made them where the agent's environment does not reach, "+
+		"as under sudo, ssh or docker run", ErrNothing)
+}
+
+type packer struct {
+	to       *native.Writer
+	resolver *symbols.Resolver
+
+	events, cudaEvents int
+	// failure is why a process could not be recorded.
+	failure string
+
+	// program and stacks are of the process being read. A stack is kept until its first use.
+	program string
+	stacks  map[uint64]symbols.Stack
+}
+
+func (p *packer) addFile(path string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		// Its process has closed it just now.
+		file, err = os.Open(strings.TrimSuffix(path, ".open") + ".done")
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	records, err := native.NewReader(bufio.NewReaderSize(file, 1<<20))
+	for err == nil {
+		var record *native.Record
+		if record, err = records.Next(); err == nil {
+			p.add(record)
+		}
+	}
+	// A file that is cut lacks its closing record, by which the reader knows.
+	if errors.Is(err, io.EOF) || errors.Is(err, native.ErrCut) || errors.Is(err, native.ErrDamaged) {
+		return nil
+	}
+	return fmt.Errorf("reading %s: %w", path, err)
+}
+
+func (p *packer) add(record *native.Record) {
+	switch record.Kind {
+	case native.KindProcess:
+		p.program, p.stacks = string(record.Text), map[uint64]symbols.Stack{}
+	case native.KindFrame:
+		p.addFrame(record)
+		return
+	case native.KindCall:
+		p.cudaEvents++
+		p.writeSite(record.At(native.CallSite))
+	case native.KindFailedOpen:
+		p.writeSite(record.At(native.FailedOpenSite))
+	case native.KindNotice:
+		if record.At(0) == native.NoticeFailed {
+			p.failure = string(record.Text)
+		}
+	}
+	if record.Kind.IsEvent() {
+		p.events++
+	}
+	p.to.Write(record)
+}
+
+func (p *packer) addFrame(record *native.Record) {
+	id := record.At(0)
+	stack := p.stacks[id]
+	stack.Program, stack.OfOpen = p.program, record.At(1) != 0
+	stack.Frames = append(stack.Frames, symbols.Frame{Path: cmp.Or(string(record.Text), p.program), Address: record.At(2)})
+	p.stacks[id] = stack
+}
+
+func (p *packer) writeSite(id uint64) {
+	stack, ok := p.stacks[id]
+	if !ok {
+		return
+	}
+	delete(p.stacks, id)
+	if site := p.resolver.Site(stack); site != (trace.Site{}) {
+		p.to.WriteSite(id, site)
+	}
+}

@@ -1,0 +1,61 @@
+// Package child runs the recorded command as a shell would: with the agent's input and output,
+// its signals passed on, and its status kept.
+package child
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// Command is a program to run.
+type Command struct {
+	*exec.Cmd
+	// Forward, if set, passes a signal on instead of sending it to Cmd's process.
+	Forward func(os.Signal)
+}
+
+// New prepares a command with the agent's standard streams, and its environment plus variables.
+func New(words []string, variables ...string) Command {
+	cmd := exec.Command(words[0], words[1:]...)
+	if errors.Is(cmd.Err, exec.ErrDot) {
+		cmd.Err = nil // The user's own PATH names the current folder.
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), variables...)
+	return Command{Cmd: cmd}
+}
+
+// Supervise waits for a started command, passes signals on to it, and returns its status.
+func (c Command) Supervise(signals <-chan os.Signal) int {
+	ended := make(chan struct{})
+	go func() {
+		c.Wait()
+		close(ended)
+	}()
+	for {
+		select {
+		case <-ended:
+			if status, ok := c.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+				return 128 + int(status.Signal())
+			}
+			return c.ProcessState.ExitCode()
+		case signal := <-signals:
+			if c.Forward != nil {
+				c.Forward(signal)
+			} else if !fromTerminal(signal) {
+				c.Process.Signal(signal)
+			}
+		}
+	}
+}
+
+// StatusOf is a shell's status for a command that could not be started.
+func StatusOf(err error) int {
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return 127
+	}
+	return 126
+}

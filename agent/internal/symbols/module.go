@@ -1,0 +1,65 @@
+package symbols
+
+import (
+	"cmp"
+	"debug/elf"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// maxDebugBytes bounds the debug information that is loaded for one module.
+const maxDebugBytes = 512 << 20
+
+// module is an executable or a shared library. One that cannot be read has no symbols.
+type module struct {
+	path    string
+	symbols []elf.Symbol
+	debug   *debugInfo
+}
+
+func openModule(path string) *module {
+	m := &module{path: path}
+	file, err := elf.Open(path)
+	if err != nil {
+		return m
+	}
+	defer file.Close()
+	symbols, _ := file.Symbols()
+	if len(symbols) == 0 {
+		symbols, _ = file.DynamicSymbols()
+	}
+	m.symbols = slices.Clone(slices.DeleteFunc(symbols, func(s elf.Symbol) bool {
+		return elf.ST_TYPE(s.Info) != elf.STT_FUNC || s.Size == 0 || s.Section == elf.SHN_UNDEF
+	}))
+	slices.SortFunc(m.symbols, func(a, b elf.Symbol) int { return cmp.Compare(a.Value, b.Value) })
+
+	var debugBytes uint64
+	for _, section := range file.Sections {
+		if strings.HasPrefix(section.Name, ".debug_") {
+			debugBytes += section.Size
+		}
+	}
+	if debugBytes > 0 && debugBytes <= maxDebugBytes {
+		if data, err := file.DWARF(); err == nil {
+			m.debug = newDebugInfo(data)
+		}
+	}
+	return m
+}
+
+// functionsAt lists the functions inlined at an address, innermost first, and the one around them.
+func (m *module) functionsAt(address uint64) []function {
+	functions := []function{{}}
+	if m.debug != nil {
+		functions = m.debug.functionsAt(address)
+	}
+	i := sort.Search(len(m.symbols), func(i int) bool { return m.symbols[i].Value > address }) - 1
+	if i >= 0 && address-m.symbols[i].Value < m.symbols[i].Size {
+		functions[len(functions)-1].symbol = m.symbols[i].Name
+	}
+	for i := range functions {
+		functions[i].module = m.path
+	}
+	return functions
+}

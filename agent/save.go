@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/streamgap/streamgap/internal/human"
+	"github.com/streamgap/streamgap/internal/mask"
+	"github.com/streamgap/streamgap/internal/native"
+	"github.com/streamgap/streamgap/internal/version"
+)
+
+// save packs the current slice into output or, without one, into the session's folder.
+func (s *session) save(ctx context.Context, output string, gpus []native.GPU) (path string, err error) {
+	hostname, _ := os.Hostname()
+	run := native.Run{
+		Host: cmp.Or(s.Host, hostname), Driver: s.host.Driver, CUDA: s.host.CUDA, Agent: version.String(),
+		Commit: s.commit, Command: shorten(mask.Command(s.Command)), Started: s.current.started.UTC(), GPUs: gpus,
+	}
+	path = cmp.Or(output, filepath.Join(s.folder, fmt.Sprintf("trace-%d%s", s.current.number, native.Extension)))
+	return path, writeWhole(path, func(file io.Writer) error {
+		packed, err := zstd.NewWriter(file, zstd.WithEncoderConcurrency(1))
+		if err != nil {
+			return err
+		}
+		records := native.NewWriter(packed)
+		if err := s.backend.Pack(ctx, s.current.number, run, records); err != nil {
+			return err
+		}
+		if err := cmp.Or(records.Flush(), packed.Close()); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
+		}
+		return nil
+	})
+}
+
+func shorten(command string) string {
+	const longest = 4000
+	if len(command) <= longest {
+		return command
+	}
+	return strings.ToValidUTF8(command[:longest], "") + "…"
+}
+
+func (s *session) deliver(ctx context.Context, path string, isOutput bool, log io.Writer) {
+	if isOutput {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintf(log, "Wrote %s (%s).\n", human.Line(path), human.Bytes(info.Size()))
+		}
+		if s.Server != "" {
+			s.Deliver(ctx, path, log)
+		}
+	} else if s.Deliver(ctx, path, log) {
+		os.Remove(path)
+	} else {
+		s.keepFolder = true
+		fmt.Fprintf(log, "The recording is kept in %s.\n", human.Line(path))
+	}
+}
+
+// writeWhole leaves whatever is at path alone unless write succeeds. A device or a pipe, which
+// renaming would replace, is written in place.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(file), file.Close())
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	file, err := createBeside(path)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := cmp.Or(write(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func createBeside(path string) (*os.File, error) {
+	return os.OpenFile(fmt.Sprintf("%s.%d.partial", path, os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+func checkWritable(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return errors.New("it is a folder: name a file in it")
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := createBeside(path)
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	} else if err != nil {
+		return err
+	}
+	file.Close()
+	return os.Remove(file.Name())
+}
+
+// currentCommit is that of the working folder's git repository, if there is one.
+func currentCommit(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	commit, err := exec.CommandContext(ctx, "git", "rev-parse", "--verify", "--quiet", "HEAD").Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(commit))
+}
