@@ -11,7 +11,10 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version and exit." env:"-"`
 
-	Upload uploadCommand `cmd:"" help:"Upload traces, after whatever waits in the spool."`
+	Run     runCommand     `cmd:"" help:"Run a command, record it and upload the trace."`
+	Trigger triggerCommand `cmd:"" help:"Ask a command that was run with --armed for a recording."`
+	Doctor  doctorCommand  `cmd:"" help:"Check whether this host can record."`
+	Upload  uploadCommand  `cmd:"" help:"Upload traces, after whatever waits in the spool."`
 }
 
 func main() {

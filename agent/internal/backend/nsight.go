@@ -54,7 +54,9 @@ func (n *nsight) Command(words []string) child.Command {
 	return n.wrap(launch, words)
 }
 
-func (n *nsight) report(slice int) string { return filepath.Join(n.opts.Folder, fmt.Sprintf("%d-nsys", slice)) }
+func (n *nsight) report(slice int) string {
+	return filepath.Join(n.opts.Folder, fmt.Sprintf("%d-nsys", slice))
+}
 
 func (n *nsight) Begin(ctx context.Context, slice int) error {
 	// nsys expands patterns that start with % in the name of a report.
@@ -87,7 +89,9 @@ func (n *nsight) control(ctx context.Context, arguments ...string) error {
 	return nil
 }
 
-func (n *nsight) Ended(int) bool { return n.opts.ByProfiler && strings.Contains(n.log.String(), "Generated:") }
+func (n *nsight) Ended(int) bool {
+	return n.opts.ByProfiler && strings.Contains(n.log.String(), "Generated:")
+}
 
 func (n *nsight) End(ctx context.Context, slice int) {
 	n.opts.announce(0)

@@ -26,7 +26,9 @@ type Collector struct {
 }
 
 // SelfTest is the path of the small CUDA program that is built with the collector.
-func (c Collector) SelfTest() string { return filepath.Join(filepath.Dir(c.Library), "streamgap-selftest") }
+func (c Collector) SelfTest() string {
+	return filepath.Join(filepath.Dir(c.Library), "streamgap-selftest")
+}
 
 // CollectorFor returns the prebuilt collector beside the agent, else one compiled on this host.
 // scratch is a folder that outlasts the recording, for a user without a cache folder.
