@@ -1,0 +1,173 @@
+import { find } from "../js/dom.js";
+import { duration } from "../js/format.js";
+import { toast } from "../js/toast.js";
+import { readAddress, writeAddress } from "./address.js";
+import { offerExports } from "./export.js";
+import { Findings } from "./findings.js";
+import { showHeads } from "./heads.js";
+import { followLinks, keepHistory } from "./history.js";
+import { steerByKeys } from "./keys.js";
+import { showLegend } from "./legend.js";
+import { showMarkers } from "./markers.js";
+import { Model, padded } from "./model.js";
+import { steerByOverview } from "./overview.js";
+import { showPanel } from "./panel.js";
+import { Parts } from "./parts.js";
+import { steerByPointer } from "./pointer.js";
+import { Search } from "./search.js";
+import { Selector } from "./selector.js";
+import { isDropped, Server } from "./server.js";
+import { Stage } from "./stage.js";
+/** @import {Recording} from "./model.js" */
+/** @import {Config, Interval, Marker} from "./types.js" */
+
+/** @typedef {{model: Model, selector: Selector, findings: Findings, search: Search, setMarkers: (markers: Marker[]) => void}} Timeline */
+
+/**
+ * <stream-timeline>: assembles the parts, and is the face of a timeline to the page around it.
+ * It fires "timeline-view", "timeline-select" and "timeline-marker", which bubble.
+ */
+export class TimelineElement extends HTMLElement {
+  #parts = new Parts(this);
+  /** @type {Timeline | undefined} */
+  #timeline;
+  /** @type {Promise<Timeline | undefined> | undefined} */
+  #loading;
+
+  connectedCallback() {
+    this.#loading ??= this.#load().catch((error) => this.#fail(error));
+  }
+
+  /** @returns {Interval | null} null while it loads */
+  get view() {
+    return this.#timeline?.model.state.view ?? null;
+  }
+
+  /** @returns {Interval | null} the measured interval, else the selected event's */
+  get marked() {
+    const marked = this.#timeline?.model.state.mark ?? this.#timeline?.model.state.details;
+    return marked ? { from: marked.from, to: marked.to } : null;
+  }
+
+  /** @returns {string} the address of exactly this view */
+  address() {
+    const model = this.#timeline?.model;
+    return model ? writeAddress(model.state, model.config.prefix) : location.href;
+  }
+
+  /**
+   * @param {Interval} interval
+   * @param {{mark?: boolean}} [options]
+   */
+  async goTo({ from, to }, { mark = false } = {}) {
+    const interval = { from: Math.round(from), to: Math.max(Math.round(to), Math.round(from) + 1) };
+    (await this.#loading)?.model.update(mark ? { view: padded(interval, 0.25), mark: interval } : { view: interval }, "step");
+    this.#intoSight();
+  }
+
+  /** @param {Marker[]} markers */
+  async setMarkers(markers) {
+    (await this.#loading)?.setMarkers(markers);
+  }
+
+  /** @returns {Promise<Model | undefined>} for a pair to link; undefined if it could not load */
+  async model() {
+    return (await this.#loading)?.model;
+  }
+
+  /** @returns {Promise<Timeline>} */
+  async #load() {
+    const parts = this.#parts;
+    /** @type {Config} */
+    const config = JSON.parse(find("script", HTMLScriptElement, this).text);
+    const server = new Server(config.source);
+    const model = new Model(config, await server.get("/layout"), server, (error) => this.#fail(error));
+    const stage = new Stage(model, parts);
+    const selector = new Selector(model, parts);
+    const findings = new Findings(model, parts, selector);
+    const search = new Search(model, parts, selector);
+    const timeline = (this.#timeline = { model, selector, findings, search, setMarkers: showMarkers(model, parts) });
+
+    showHeads(model, parts);
+    showLegend(model, parts, stage);
+    showPanel(model, parts, {
+      visit: (id) => selector.visit({ id }).then(() => this.#intoSight()),
+      search: (name) => {
+        search.start(name);
+        this.#intoSight();
+      },
+    });
+    offerExports(model, parts, stage);
+    steerByPointer(model, parts, selector);
+    steerByOverview(parts.canvas("overview"), model);
+    steerByKeys(model, parts, selector, findings);
+    parts.write("duration", duration(model.layout.duration_ns));
+    parts.onClick("zoom-in", () => model.zoom(0.5));
+    parts.onClick("zoom-out", () => model.zoom(2));
+    parts.onClick("window", () => model.update({ view: padded(config.window, 0.01) }, "step"));
+    parts.onClick("all", () => model.update({ view: model.bounds }, "step"));
+    model.watch(["view", "mark", "details"], () => parts.emit("timeline-view"));
+
+    keepHistory(model, (query) => restore(timeline, query));
+    if (!config.prefix) {
+      followLinks((query) => {
+        go(timeline, query, "step");
+        this.#intoSight();
+        parts.get("tracks").focus({ preventScroll: true });
+      });
+    }
+    restore(timeline, new URLSearchParams(location.search));
+    stage.redraw();
+    return timeline;
+  }
+
+  #intoSight() {
+    this.scrollIntoView({ block: "nearest" });
+  }
+
+  /**
+   * Without its tracks the timeline says why until they come; lesser failures pass by.
+   * @param {unknown} error
+   * @returns {undefined}
+   */
+  #fail(error) {
+    if (isDropped(error)) return;
+    const message = error instanceof Error ? error.message : String(error);
+    if (this.ariaBusy !== "true") return void toast(message);
+    this.#parts.write("error", `The timeline could not be loaded: ${message}`);
+    this.#parts.get("error").hidden = false;
+  }
+}
+
+/**
+ * Shows all that an address holds.
+ * @param {Timeline} timeline
+ * @param {URLSearchParams} query
+ */
+function restore(timeline, query) {
+  const { model, selector } = timeline;
+  const { view, scroll, ...rest } = readAddress(query, model.config.prefix);
+  const details = rest.selected === model.state.details?.id ? model.state.details : null;
+  selector.cancel();
+  model.update({ ...rest, details, view: view ?? padded(model.config.window, 0.01) }, "none");
+  // Only now is there room to scroll in.
+  model.update({ scroll }, "none");
+  if (rest.selected && !details) selector.load({ id: rest.selected }, "none");
+  if (!view) go(timeline, query, "none");
+}
+
+/**
+ * Goes to what a link names: a stretch, a finding or a search; else to the leading finding.
+ * @param {Timeline} timeline
+ * @param {URLSearchParams} query
+ * @param {Recording} recording
+ */
+function go({ model, findings, search }, query, recording) {
+  const { config } = model;
+  const { view, mark, finding, instance, mended, find } = readAddress(query, config.prefix);
+  if (view) model.update({ view, mark }, recording);
+  else if (mark) model.update({ view: padded(mark, 0.25), mark }, recording);
+  else if (finding) findings.show(finding, instance, mended, recording);
+  else if (find) search.start(find);
+  else if (!config.prefix) findings.show(config.lead, 1, false, recording);
+}

@@ -1,0 +1,105 @@
+import { count, duration } from "../js/format.js";
+import { loadPrediction } from "./mended.js";
+import { laneOf, padded } from "./model.js";
+/** @import {Model, Recording} from "./model.js" */
+/** @import {Parts} from "./parts.js" */
+/** @import {Selector} from "./selector.js" */
+/** @import {InstanceEvent} from "./types.js" */
+
+/** Steps through a finding's instances, and shows it mended. */
+export class Findings {
+  #model;
+  #selector;
+
+  /**
+   * @param {Model} model
+   * @param {Parts} parts
+   * @param {Selector} selector
+   */
+  constructor(model, parts, selector) {
+    this.#model = model;
+    this.#selector = selector;
+    const chooser = /** @type {HTMLSelectElement} */ (parts.get("finding"));
+    chooser.addEventListener("change", () => this.show(chooser.value, 1, false, "step"));
+    parts.onClick("instance-previous", () => this.step(-1));
+    parts.onClick("instance-next", () => this.step(1));
+    parts.onClick("mended", () => {
+      if (model.state.mended) model.update({ mended: false }, "step");
+      else this.show(model.state.finding, 1, true, "step");
+    });
+    model.watch(["finding", "instance", "mended"], () => {
+      const { finding, state } = model;
+      if (state.mended) loadPrediction(model);
+      chooser.value = finding?.rule ?? "";
+      parts.get("instance-stepper").hidden = !finding;
+      parts.get("mended").hidden = !finding?.preview;
+      parts.get("mended").ariaPressed = String(state.mended);
+      const instance = finding?.instances[state.instance - 1];
+      if (!finding || !instance) return;
+      const total = finding.instances.length;
+      const stall = instance.stall_ns > 0 ? ` · ${duration(instance.stall_ns)}` : "";
+      parts.write("instance-place", `${state.instance} of ${finding.count > total ? "the worst " : ""}${count(total)}${stall}`);
+    });
+  }
+
+  /**
+   * Goes to an instance and selects the event to blame.
+   * @param {string} rule
+   * @param {number} number from 1
+   * @param {boolean} mended
+   * @param {Recording} recording
+   */
+  async show(rule, number, mended, recording) {
+    const model = this.#model;
+    const finding = model.config.findings.find((each) => each.rule === rule);
+    if (!finding) return model.update({ finding: "", mended: false }, recording);
+    const place = Math.min(number, finding.instances.length);
+    const { start_ns: from, end_ns: to, event } = finding.instances[place - 1];
+    const preview = mended ? finding.preview : null;
+    const view = preview
+      ? padded({ from: preview.start_ns, to: Math.max(preview.end_ns, preview.mended_end_ns) }, 0.06)
+      : padded({ from, to: Math.max(to, from + 20_000) }, 0.6);
+    this.#selector.cancel();
+    model.update({ finding: rule, instance: place, mended: Boolean(preview), view, selected: "", details: null, mark: null, find: "" }, recording);
+
+    const follow = recording === "none" ? "none" : "replace";
+    const lanes = this.#lanesOf(event);
+    if (preview) return this.#revealPrediction(follow);
+    if (lanes.length === 0) return;
+    const details = await this.#selector.load({ pick: "exact", lanes: lanes.join(), from: event.start_ns, to: Math.max(event.end_ns, event.start_ns + 1) }, follow);
+    if (!details) return;
+    // As much of the streams as can stay in sight with it.
+    model.update({ scroll: 0 }, follow);
+    this.#selector.reveal(laneOf(details.id), follow);
+  }
+
+  /** @param {number} by */
+  step(by) {
+    const { finding, config, state } = this.#model;
+    const shown = finding ?? config.findings[0];
+    if (!shown) return;
+    const total = shown.instances.length;
+    this.show(shown.rule, finding ? ((state.instance - 1 + by + total) % total) + 1 : 1, false, "step");
+  }
+
+  /**
+   * @param {InstanceEvent} event
+   * @returns {number[]} the lanes that it may be in
+   */
+  #lanesOf({ kind, owner }) {
+    const kinds = { op: ["work"], call: ["calls", "opens"], range: ["ranges", "system"] }[kind] ?? [];
+    const tracks = this.#model.layout.groups.filter(({ gpu }) => gpu === (kind === "op")).flatMap((group) => group.tracks);
+    return tracks.find((track) => track.owner === owner)?.lanes.filter((lane) => kinds.includes(lane.kind)).map(({ id }) => id) ?? [];
+  }
+
+  /** @param {Recording} recording */
+  #revealPrediction(recording) {
+    const model = this.#model;
+    const last = model.sheet.blocks.findLast(({ predicted }) => predicted);
+    const first = model.sheet.blocks.find(({ predicted }) => predicted);
+    if (!first || !last) return;
+    // If both do not fit, the prediction begins half way down.
+    const scroll = Math.min(last.top + last.height - model.state.height, first.top - model.state.height / 2);
+    model.update({ scroll: Math.max(Math.round(scroll), 0) }, recording);
+  }
+}

@@ -1,0 +1,94 @@
+import { count } from "../js/format.js";
+import { padded } from "./model.js";
+import { Latest } from "./server.js";
+/** @import {Model} from "./model.js" */
+/** @import {Parts} from "./parts.js" */
+/** @import {Selector} from "./selector.js" */
+/** @import {Match} from "./types.js" */
+
+/** Searches the whole run by name, and steps through the matches. */
+export class Search {
+  #model;
+  #parts;
+  #selector;
+  #requests = new Latest();
+  /** Steps wait for each other, as each starts from the one before. */
+  #stepping = Promise.resolve();
+  #timer = 0;
+
+  /**
+   * @param {Model} model
+   * @param {Parts} parts
+   * @param {Selector} selector
+   */
+  constructor(model, parts, selector) {
+    this.#model = model;
+    this.#parts = parts;
+    this.#selector = selector;
+    const field = /** @type {HTMLInputElement} */ (parts.get("search"));
+    field.addEventListener("input", () => model.update({ find: field.value.trim() }, "replace"));
+    field.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") this.step(event.shiftKey);
+      if (event.key !== "Escape") return;
+      model.update({ find: "" }, "replace");
+      parts.get("tracks").focus({ preventScroll: true });
+    });
+    parts.onClick("match-previous", () => this.step(true));
+    parts.onClick("match-next", () => this.step(false));
+    model.watch(["find"], () => {
+      const { find } = model.state;
+      if (field.value.trim() !== find) field.value = find;
+      parts.get("match-stepper").hidden = !find;
+      parts.write("match-place", "…");
+      this.#requests.next();
+      clearTimeout(this.#timer);
+      if (find) this.#timer = setTimeout(() => this.#count(), 150);
+    });
+  }
+
+  /**
+   * Searches for a name from a table, and goes to its first match from the view on.
+   * @param {string} name
+   */
+  start(name) {
+    // A name there may be cut short, or stand for several that differ in numbers.
+    this.#model.update({ find: name.replace(/…$/, "") }, "replace");
+    this.step(false);
+  }
+
+  /** @param {boolean} backward */
+  step(backward) {
+    clearTimeout(this.#timer);
+    this.#stepping = this.#stepping.then(() => this.#go(backward));
+  }
+
+  /**
+   * @param {Record<string, string | number>} cursor
+   * @returns {Promise<Match | undefined>}
+   */
+  async #ask(cursor) {
+    const { server, state } = this.#model;
+    return state.find ? server.get("/search", { text: state.find, ...cursor }, this.#requests.next()).catch(this.#model.fail) : undefined;
+  }
+
+  async #count() {
+    const match = await this.#ask({});
+    if (match) this.#parts.write("match-place", match.count === 1 ? "1 match" : `${match.count ? count(match.count) : "No"} matches`);
+  }
+
+  /** @param {boolean} backward */
+  async #go(backward) {
+    const { details, view } = this.#model.state;
+    const inSight = details && details.to >= view.from && details.from <= view.to;
+    const cursor = inSight ? { from: details.from, id: details.id } : { from: backward ? view.to : view.from, id: "0.0" };
+    const match = await this.#ask({ ...cursor, direction: backward ? "back" : "on" });
+    if (!match) return;
+    if (match.count === 0) return this.#parts.write("match-place", "No matches");
+    const found = await this.#selector.visit({ id: match.id });
+    this.#parts.write("match-place", `${count(match.position)} of ${count(match.count)}`);
+    // A match that would be lost among its neighbours is brought close enough to tell apart.
+    if (found && (found.to - found.from) * 20 < this.#model.scale) {
+      this.#model.update({ view: padded({ from: found.from, to: Math.max(found.to, found.from + 1000) }, 100) }, "gesture");
+    }
+  }
+}

@@ -1,0 +1,156 @@
+import { laneOf, padded, toggle } from "./model.js";
+import { blockOf, rowOf } from "./rows.js";
+import { Latest } from "./server.js";
+/** @import {Model, Recording} from "./model.js" */
+/** @import {Parts} from "./parts.js" */
+/** @import {Details, Interval} from "./types.js" */
+
+/** Selects events, and moves from one to another. */
+export class Selector {
+  #model;
+  #parts;
+  #requests = new Latest();
+  /** The id that is being fetched, so that quick steps add up. */
+  #coming = "";
+
+  /**
+   * @param {Model} model
+   * @param {Parts} parts
+   */
+  constructor(model, parts) {
+    this.#model = model;
+    this.#parts = parts;
+  }
+
+  /**
+   * Selects the event that the server finds for a query, or nothing.
+   * @param {Record<string, string | number>} query
+   * @param {Recording} recording
+   * @returns {Promise<Details | null>} null also if another selection overtook it
+   */
+  async load(query, recording) {
+    const signal = this.#requests.next();
+    this.#coming = String(query.id ?? "");
+    try {
+      /** @type {Details | null} */
+      const details = await this.#model.server.get("/event", query, signal);
+      this.#model.update({ selected: details?.id ?? "", details }, recording);
+      return details;
+    } catch (error) {
+      this.#model.fail(error);
+      return null;
+    } finally {
+      if (!signal.aborted) this.#coming = "";
+    }
+  }
+
+  /** Drops a selection that is on its way. */
+  cancel() {
+    this.#requests.next();
+    this.#coming = "";
+  }
+
+  /**
+   * Selects what the user pointed at.
+   * @param {Record<string, string | number>} query
+   */
+  async pick(query) {
+    if (await this.load(query, "replace")) this.#parts.emit("timeline-select");
+  }
+
+  /**
+   * Selects an event that may be out of sight, and brings it in.
+   * @param {Record<string, string | number>} query
+   * @returns {Promise<Details | null>}
+   */
+  async visit(query) {
+    const details = await this.load(query, "gesture");
+    if (!details) return null;
+    const { view } = this.#model.state;
+    const span = view.to - view.from;
+    if (details.to <= view.from || details.from >= view.to) {
+      const from = details.from - Math.max(span - (details.to - details.from), span / 5) / 2;
+      this.#model.update({ view: { from, to: from + span } }, "gesture");
+    }
+    this.reveal(laneOf(details.id), "gesture");
+    this.#parts.emit("timeline-select");
+    return details;
+  }
+
+  /**
+   * Unfolds and scrolls until a lane is in sight.
+   * @param {number} lane
+   * @param {Recording} recording
+   */
+  reveal(lane, recording) {
+    const model = this.#model;
+    // At most its group and its track are folded.
+    for (let folds = 0; folds < 2; folds++) {
+      const block = blockOf(model, lane);
+      const shown = rowOf(model, lane) && (block?.track || block?.group.busy === lane && block.group.tracks.length > 1);
+      if (!shown && block?.open === false) model.update({ toggled: toggle(model.state.toggled, block.id) }, recording);
+    }
+    const row = rowOf(model, lane);
+    if (!row || row.block.pinned) return;
+    const { scroll, height } = model.state;
+    const margin = Math.min(40, height / 4);
+    const least = row.top + row.height + margin - height;
+    const most = row.top - margin - model.sheet.pinnedHeight;
+    model.update({ scroll: Math.max(Math.round(Math.min(Math.max(scroll, least), most)), 0) }, recording);
+  }
+
+  /** @param {number} by how many events along the selected one's row */
+  step(by) {
+    const { details } = this.#model.state;
+    if (!details) return this.stepRow(1);
+    const [lane, index] = (this.#coming || details.id).split(".").map(Number);
+    if (lane === laneOf(details.id) && index + by >= 0 && index + by < details.siblings) this.visit({ id: `${lane}.${index + by}` });
+  }
+
+  /** @param {number} by how many lanes down; a stream's gaps count as one below its work */
+  stepRow(by) {
+    const { details, view } = this.#model.state;
+    const lanes = this.#model.sheet.rows.flatMap(({ lane, gaps }) => [lane, gaps]).filter((lane) => lane > 0);
+    const time = details ? (Math.max(details.from, view.from) + Math.min(details.to, view.to)) / 2 : (view.from + view.to) / 2;
+    if (details && by < 0) lanes.reverse();
+    const ahead = lanes.slice(details ? lanes.indexOf(laneOf(details.id)) + 1 : 0);
+    const lane = ahead.find((each) => this.#model.lanes.get(each)?.newest.spans?.starts.length !== 0);
+    if (lane) this.visit({ pick: "nearest", lanes: lane, from: Math.max(Math.round(time), 0) });
+  }
+
+  /** @param {boolean} forward to the work or the wait, else back to the launch or the culprit */
+  follow(forward) {
+    const flows = forward ? ["after", "releases", "victim"] : ["culprit", "awaits", "before"];
+    const links = this.#model.state.details?.links ?? [];
+    const link = flows.map((flow) => links.find((each) => each.flow === flow)).find(Boolean);
+    if (link) this.visit({ id: link.id });
+  }
+
+  /** @param {Interval | null} mark */
+  measure(mark) {
+    const worthwhile = mark && mark.to > mark.from ? mark : null;
+    this.cancel();
+    this.#model.update({ mark: worthwhile, measuring: null, selected: "", details: null }, "replace");
+    if (worthwhile) this.#parts.emit("timeline-select");
+  }
+
+  /** Marks the selected event's interval, or takes that mark away again. */
+  markSelected() {
+    const { details, mark } = this.#model.state;
+    const same = !details || (mark?.from === details.from && mark.to === details.to);
+    this.#model.update({ mark: same ? null : { from: details.from, to: Math.max(details.to, details.from + 1) } }, "replace");
+    if (!same) this.#parts.emit("timeline-select");
+  }
+
+  /** Zooms to the selected event, else to the measured interval. */
+  zoomTo() {
+    const { details, mark } = this.#model.state;
+    const interval = details ?? mark;
+    if (interval) this.#model.update({ view: padded(interval, details ? 0.5 : 0.05) }, "step");
+    if (details) this.reveal(laneOf(details.id), "replace");
+  }
+
+  clear() {
+    this.measure(null);
+  }
+}

@@ -1,0 +1,126 @@
+// Colours and hatches for the canvases, from the page's style sheet.
+/** @import {LaneKind} from "./types.js" */
+
+/**
+ * Each cause has its own hatch, so that none is told by colour alone: lines across a square of
+ * eight pixels, and how strongly the square is tinted.
+ * @type {Record<string, {lines: number[][], tint: number}>}
+ */
+const hatches = {
+  "default-stream": { lines: [[-4, 4, 4, -4], [-1, 5, 5, -1], [-1, 9, 9, -1], [3, 9, 9, 3], [4, 12, 12, 4]], tint: 0.2 },
+  "host-blocked": { lines: [[0, 0, 8, 8], [-4, 4, 4, 12], [4, -4, 12, 4]], tint: 0.25 },
+  event: { lines: [[0, 1.5, 8, 1.5], [0, 5.5, 8, 5.5]], tint: 0.16 },
+  room: { lines: [[0, 0, 8, 8], [0, 8, 8, 0]], tint: 0.14 },
+  launch: { lines: [[1.5, 0, 1.5, 8], [5.5, 0, 5.5, 8]], tint: 0.2 },
+  "host-busy": { lines: [[1, 1.5, 2, 1.5], [5, 5.5, 6, 5.5]], tint: 0.14 },
+  input: { lines: [], tint: 0.4 },
+  unknown: { lines: [[2, 6, 5, 3]], tint: 0.14 },
+};
+
+export class Theme {
+  /** @type {Map<string, CanvasPattern>} */
+  #hatches = new Map();
+  /** @type {Map<string, Map<string, string>>} */
+  #fills = new Map();
+  /** @type {Map<string, string>} */
+  #colors = new Map();
+  #style;
+
+  /** @param {Element} element */
+  constructor(element) {
+    this.#style = getComputedStyle(element);
+    this.ratio = devicePixelRatio;
+    this.font = `11px ${this.color("font")}`;
+    this.boldFont = `600 12px ${this.color("font")}`;
+  }
+
+  /**
+   * @param {string} name of a CSS variable, without the dashes
+   * @returns {string}
+   */
+  color(name) {
+    return remember(this.#colors, name, () => this.#style.getPropertyValue(`--${name}`).trim());
+  }
+
+  /**
+   * A name has one colour in every run, whatever numbers are in it.
+   * @param {LaneKind} kind
+   * @param {string} text
+   * @returns {string}
+   */
+  fill(kind, text) {
+    const fills = remember(this.#fills, kind, () => new Map());
+    return fills.get(text) ?? remember(fills, text, () => this.#choose(kind, text));
+  }
+
+  /**
+   * @param {LaneKind} kind
+   * @param {string} text
+   * @returns {string}
+   */
+  #choose(kind, text) {
+    if (kind === "busy") return this.color("work");
+    if (kind === "system") return this.color("tl-call");
+    if (kind === "opens" || (kind === "calls" && text.endsWith("(failed)"))) return this.color("high");
+    if (kind === "calls") {
+      if (/Synchronize|Free(Host)?$|Malloc(Host|Managed|Pitch)?$|Alloc$|Memcpy([23]D|[HD]to[HD])?$/.test(text)) return this.color("tl-wait");
+      return this.color(/Launch|Memcpy|Memset/.test(text) ? "tl-launch" : "tl-call");
+    }
+    const palette = this.color(kind === "work" ? "tl-work" : "tl-range").split(/\s+/);
+    let hash = 2166136261;
+    for (const letter of text.replace(/\d+\b|#| \(pageable\)/g, "")) hash = Math.imul(hash ^ letter.charCodeAt(0), 16777619);
+    return palette[(hash >>> 8) % palette.length];
+  }
+
+  /**
+   * @param {LaneKind} kind
+   * @param {string} fill
+   * @returns {string} the colour of text on it
+   */
+  ink(kind, fill) {
+    return this.color(kind === "work" || kind === "busy" || fill === this.color("high") ? "tl-on-work" : "text");
+  }
+
+  /**
+   * @param {string} cause
+   * @returns {CanvasPattern} opaque, and sharp at this screen's density
+   */
+  hatch(cause) {
+    return remember(this.#hatches, cause, () => {
+      const { lines, tint } = hatches[cause] ?? hatches.unknown;
+      const size = Math.round(8 * this.ratio);
+      const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(size, size).getContext("2d"));
+      pen.scale(size / 8, size / 8);
+      pen.fillStyle = this.color("surface");
+      pen.fillRect(0, 0, 8, 8);
+      pen.fillStyle = pen.strokeStyle = this.color(`cause-${cause}`);
+      pen.globalAlpha = tint;
+      pen.fillRect(0, 0, 8, 8);
+      pen.globalAlpha = 0.75;
+      for (const [x1, y1, x2, y2] of lines) {
+        pen.moveTo(x1, y1);
+        pen.lineTo(x2, y2);
+      }
+      pen.stroke();
+      const pattern = /** @type {CanvasPattern} */ (pen.createPattern(pen.canvas, "repeat"));
+      pattern.setTransform(new DOMMatrix().scale(1 / this.ratio));
+      return pattern;
+    });
+  }
+}
+
+/**
+ * @template Key, Value
+ * @param {Map<Key, Value>} known
+ * @param {Key} key
+ * @param {() => Value} make
+ * @returns {Value}
+ */
+export function remember(known, key, make) {
+  let value = known.get(key);
+  if (value === undefined) {
+    if (known.size > 20000) known.clear();
+    known.set(key, (value = make()));
+  }
+  return value;
+}
