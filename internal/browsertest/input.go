@@ -5,6 +5,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -13,6 +14,27 @@ func (b *Browser) Click(selector string) {
 	b.t.Helper()
 	box := b.Box(selector)
 	b.ClickAt(box.X+box.Width/2, box.Y+box.Height/2)
+}
+
+// Confirm clicks an element, and agrees to the question that the browser then asks.
+func (b *Browser) Confirm(selector string) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	questions, answered := chromedp.Events(ctx, page.JavascriptDialogOpening), make(chan error, 1)
+	go func() {
+		for _, err := range questions {
+			if err == nil {
+				_, err = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+			}
+			answered <- err
+			return
+		}
+	}()
+	b.Click(selector)
+	if err := <-answered; err != nil {
+		b.t.Fatalf("confirming %s: %v", selector, err)
+	}
 }
 
 // ClickAt clicks a point of the window.

@@ -65,17 +65,15 @@ func allFixes(report *analysis.Report) string {
 			predictions++
 		}
 	}
-	if predictions < 2 {
+	switch replay := report.Replay; {
+	case predictions < 2:
 		return ""
+	case report.Iterations.Paced && replay.LatencySaving != nil:
+		return span(replay.LatencySaving) + " of the latency of " + human.Duration(report.Iterations.MeanNS)
+	case replay.Saving != nil:
+		return span(replay.Saving) + " of " + human.Duration(report.WindowNS)
 	}
-	var savings []string
-	if saving := report.Replay.Saving; saving != nil {
-		savings = append(savings, span(saving)+" of "+human.Duration(report.WindowNS))
-	}
-	if saving := report.Replay.LatencySaving; saving != nil {
-		savings = append(savings, span(saving)+" of latency")
-	}
-	return human.List(savings)
+	return ""
 }
 
 func headFigures(report *analysis.Report) []figure {

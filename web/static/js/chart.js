@@ -16,27 +16,23 @@ const echarts = /** @type {any} */ (globalThis).echarts;
 const formats = { ns: (value) => (value ? duration(value) : "0"), "%": (value) => `${Number(value.toFixed(1))}%` };
 
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-  for (const element of document.querySelectorAll(".chart[data-drawn]")) {
-    if (!(element instanceof HTMLElement)) continue;
-    echarts.dispose(element);
-    if (element.clientWidth > 0) draw(element);
+  for (const element of document.querySelectorAll(".chart")) {
+    if (element instanceof HTMLElement && element.clientWidth > 0) draw(element);
   }
 });
 
 /**
- * Draws a chart, or fits it to its element if it is drawn.
+ * Draws a chart to fit its element.
  * @param {HTMLElement} element
  */
 export function draw(element) {
-  const drawn = echarts.getInstanceByDom(element);
-  if (drawn) return drawn.resize();
-
+  // The layout depends on the width, so a chart is made anew whenever that or the theme changes.
+  echarts.dispose(element);
   /** @type {Spec} */
   const spec = JSON.parse(element.nextElementSibling?.textContent ?? "", resolveColor);
   const chart = echarts.init(element, theme());
   chart.setOption(complete(spec, element.clientWidth));
   if (spec.links) followClicks(chart, spec.option.tooltip.trigger === "axis", spec.links);
-  element.dataset.drawn = "";
 }
 
 /**
@@ -116,6 +112,7 @@ function complete({ option, unit, links }, width) {
   const sideways = option.yAxis?.[0].type === "category";
   for (const axis of (sideways ? option.xAxis : option.yAxis) ?? []) {
     axis.axisLabel = { ...axis.axisLabel, formatter: format };
+    if (sideways && width < 700) axis.splitNumber = 3;
   }
   if (sideways) {
     option.yAxis[0].axisLabel = { width: Math.min(260, width / 3), overflow: "truncate", ...option.yAxis[0].axisLabel };
@@ -123,11 +120,16 @@ function complete({ option, unit, links }, width) {
   for (const series of option.series ?? []) series.cursor = links ? "pointer" : "default";
 
   const legend = option.legend.show ?? option.series?.length > 1;
+  const lines = legend ? legendLines(option.series ?? [], width) : 0;
+  const wraps = lines <= 3;
   return {
     ...option,
     animation: false,
-    grid: option.grid ?? { top: legend ? 38 : 12, right: 20, bottom: 4, left: 4, outerBoundsMode: "same" },
-    legend: { type: "scroll", top: 2, left: 0, icon: "roundRect", itemWidth: 10, itemHeight: 10, itemGap: 14, ...option.legend, show: legend },
+    grid: option.grid ?? { top: 12 + 24 * (wraps ? lines : 1), right: 20, bottom: 4, left: 4, outerBoundsMode: "same" },
+    legend: {
+      type: wraps ? "plain" : "scroll", top: 4, left: 0, padding: 0, icon: "roundRect", itemWidth: 10, itemHeight: 10, itemGap: 12,
+      ...option.legend, show: legend,
+    },
     tooltip: {
       ...option.tooltip,
       show: true,
@@ -137,6 +139,22 @@ function complete({ option, unit, links }, width) {
       formatter: (/** @type {any} */ points) => describe([points].flat(), format, sideways),
     },
   };
+}
+
+/**
+ * echarts wraps a legend but leaves no room for it.
+ * @param {{name: string}[]} series
+ * @param {number} width
+ * @returns {number}
+ */
+function legendLines(series, width) {
+  let [lines, used] = [0, Infinity];
+  for (const name of new Set(series.map((one) => one.name))) {
+    const item = 15 + echarts.format.getTextRect(name, `12px ${token("--font")}`).width;
+    if (used + item > width) [lines, used] = [lines + 1, 0];
+    used += item + 12;
+  }
+  return lines;
 }
 
 /**
