@@ -123,15 +123,20 @@ func (s *study) price(f *suspect, model *replay.Replay) {
 	}
 }
 
+// withoutSymptoms drops the findings that have little left to save once the others are mended.
+// It tries the cheapest first, so that of two views of one cause the better one stays.
 func (s *study) withoutSymptoms(suspects []*suspect, model *replay.Replay) []*suspect {
-	return slices.DeleteFunc(slices.Clone(suspects), func(f *suspect) bool {
+	cheapestFirst := slices.SortedStableFunc(slices.Values(suspects), func(a, b *suspect) int { return cmp.Compare(a.Share, b.Share) })
+	for _, f := range cheapestFirst {
 		others := mendsOf(suspects, f)
 		if !f.maybeSymptom || len(others) == 0 {
-			return false
+			continue
 		}
-		added := s.shareOf(model.Predict(append(others, f.mend)...)) - s.shareOf(model.Predict(others...))
-		return added < f.Share/4
-	})
+		if added := s.shareOf(model.Predict(append(others, f.mend)...)) - s.shareOf(model.Predict(others...)); added < f.Share/3 {
+			suspects = slices.DeleteFunc(suspects, func(other *suspect) bool { return other == f })
+		}
+	}
+	return suspects
 }
 
 // preview shows a few iterations around a finding's worst instance.

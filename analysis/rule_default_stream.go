@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/streamgap/streamgap/analysis/internal/gaps"
-	"github.com/streamgap/streamgap/analysis/internal/index"
-	"github.com/streamgap/streamgap/analysis/internal/replay"
 	"github.com/streamgap/streamgap/analysis/internal/stats"
 	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/trace"
@@ -41,52 +39,70 @@ func findDefaultStream(s *study) *suspect {
 	if !slices.ContainsFunc(s.report.Streams, func(st StreamSummary) bool { return st.GapsNS[trace.CauseDefaultStream.String()] > 0 }) {
 		return nil
 	}
-	type hold struct {
-		span  stats.Span
-		stall int64
-		op    int32
-	}
-	homes, holds, stalled := newHomes(s), map[int32]hold{}, map[int32]bool{}
-	var heldStreams int64
-	gaps.Split(s.Index, s.loop, func(gap trace.Gap) {
-		stall := s.window.Overlap(gap.Start, gap.End)
-		if gap.Cause != trace.CauseDefaultStream || stall == 0 || gap.Call == trace.None {
-			return
-		}
-		// Waiting for, or holding, the stream that the work belongs on is an order that a fix keeps.
-		other := gap.Stream
-		if awaited := s.After(gap.Call); s.Streams[other].Kind == trace.StreamLegacy && awaited != trace.None {
-			other = s.Ops[awaited].Stream
-		}
-		if s.Streams[other].Kind != trace.StreamBlocking || other == homes.of(gap.Call) {
-			return
-		}
-		h, seen := holds[gap.Call]
-		if !seen {
-			h = hold{span: stats.Span{Start: gap.Start}, op: gap.Op}
-		}
-		h.span, h.stall = stats.Span{Start: min(h.span.Start, gap.Start), End: max(h.span.End, gap.End)}, h.stall+stall
-		if holds[gap.Call], stalled[other] = h, true; other == gap.Stream {
-			heldStreams += stall
-		}
-	})
+	homes := newHomes(s)
+	holds, stalled := s.harmfulHolds(homes)
 	var found tally
+	var held, waited int64
 	for _, call := range slices.Sorted(maps.Keys(holds)) {
-		if h := holds[call]; h.op == trace.None {
-			found.add(s.callEvent(call), call, h.span, h.stall)
-		} else {
-			found.add(s.opEvent(h.op), call, h.span, h.stall)
+		h, event := holds[call], s.callEvent(call)
+		if h.op != trace.None {
+			event = s.opEvent(h.op)
 		}
+		found.add(event, call, h.span, h.held+h.waited)
+		held, waited = held+h.held, waited+h.waited
 	}
 	f := found.suspect(s)
 	if f == nil {
 		return nil
 	}
 	f.Advice, f.mend, f.idleNS = defaultStreamAdvice, homes.mend, f.StallNS/int64(len(stalled)+1)
-	s.describeLegacyWork(f, heldStreams)
+	s.describeLegacyWork(f, held, waited)
 	f.Summary = fmt.Sprintf("%s runs on the default stream and stalls %s, %s.", f.Subject, human.Plural(len(stalled), "stream"), times(f.Count))
 	s.listOrderings(f)
 	return f
+}
+
+// hold is the time that one default-stream call waited for other streams, and held them back.
+type hold struct {
+	span         stats.Span
+	held, waited int64
+	op           int32
+}
+
+// harmfulHolds returns the holds by call, and the blocking streams that suffer. Waiting for, or
+// holding, the stream that the work belongs on is an order that a fix keeps, so it is no harm,
+// except while the work itself waits for a foreign stream.
+func (s *study) harmfulHolds(homes *homes) (map[int32]hold, map[int32]bool) {
+	holds, stalled := map[int32]hold{}, map[int32]bool{}
+	gaps.Split(s.Index, s.loop, func(gap trace.Gap) {
+		if gap.Cause != trace.CauseDefaultStream || gap.Call == trace.None || s.window.Overlap(gap.Start, gap.End) == 0 {
+			return
+		}
+		home, awaited := homes.of(gap.Call), s.After(gap.Call)
+		other, waits := gap.Stream, s.Streams[gap.Stream].Kind == trace.StreamLegacy
+		if waits || other == home {
+			if awaited == trace.None {
+				return
+			}
+			other, gap.End = s.Ops[awaited].Stream, min(gap.End, s.EndOf(awaited))
+		}
+		stall := s.window.Overlap(gap.Start, gap.End)
+		if stall == 0 || s.Streams[other].Kind != trace.StreamBlocking || other == home {
+			return
+		}
+		h, seen := holds[gap.Call]
+		if !seen {
+			h = hold{span: stats.Span{Start: gap.Start}, op: gap.Op}
+		}
+		h.span = stats.Span{Start: min(h.span.Start, gap.Start), End: max(h.span.End, gap.End)}
+		if waits {
+			h.waited, stalled[other] = h.waited+stall, true
+		} else {
+			h.held, stalled[gap.Stream] = h.held+stall, true
+		}
+		holds[gap.Call] = h
+	})
+	return holds, stalled
 }
 
 func times(n int) string {
@@ -96,7 +112,7 @@ func times(n int) string {
 	return human.Plural(n, "time")
 }
 
-func (s *study) describeLegacyWork(f *suspect, heldStreams int64) {
+func (s *study) describeLegacyWork(f *suspect, held, waited int64) {
 	var runs int
 	var ran int64
 	others := map[string]bool{}
@@ -115,9 +131,9 @@ func (s *study) describeLegacyWork(f *suspect, heldStreams int64) {
 	f.Culprits[0].Count = f.Count
 	f.evidence("Work on the default stream waits for all earlier work on the blocking streams, and holds back all their later work.")
 	if runs > 0 {
-		f.evidence("%s itself runs for %s in all. Other streams stand behind default-stream work for %s between them.",
-			f.Subject, human.Duration(ran), human.Duration(heldStreams))
+		f.evidence("%s itself runs for %s in all.", f.Subject, human.Duration(ran))
 	}
+	f.evidence("Default-stream work waits %s for other streams, and they stand behind it for %s between them.", human.Duration(waited), human.Duration(held))
 	if d := s.report.Devices; len(d) == 1 {
 		f.evidence("Two or more streams are at work for only %s of the window.", human.Percent(float64(d[0].SeveralNS)/float64(max(1, s.window.Length()))))
 	}
@@ -132,79 +148,4 @@ func firstFew(names []string) string {
 		names = append(names[:few:few], human.Count(len(names)-few)+" more")
 	}
 	return human.List(names)
-}
-
-// homes knows the stream that a default-stream call would use once mended: the blocking stream that
-// its thread is working on. Without one, the work stays together, on a stream that blocks no other.
-type homes struct {
-	*study
-	// ordersItself marks threads that work mainly on the default stream and join others by events.
-	ordersItself []bool
-}
-
-func newHomes(s *study) *homes {
-	lead, joins := make([]int, len(s.Threads)), make([]bool, len(s.Threads))
-	for i := s.from; i < s.to; i++ {
-		switch call := &s.Calls[i]; {
-		case s.Kind(i) == index.StreamWait:
-			joins[call.Thread] = true
-		case s.FirstOp(i) == trace.None:
-		case s.Streams[call.Stream].Kind == trace.StreamLegacy:
-			lead[call.Thread]++
-		default:
-			lead[call.Thread]--
-		}
-	}
-	for thread := range joins {
-		joins[thread] = joins[thread] && lead[thread] > 0
-	}
-	return &homes{s, joins}
-}
-
-func (h *homes) of(i int32) int32 {
-	const reach = 200
-	call := &h.Calls[i]
-	if h.ordersItself[call.Thread] || call.Stream == trace.None {
-		return trace.None
-	}
-	calls := h.ByThread[call.Thread]
-	at, _ := slices.BinarySearch(calls, i)
-	feeds := func(other int32) bool {
-		if h.FirstOp(other) == trace.None {
-			return false
-		}
-		stream := &h.Streams[h.Calls[other].Stream]
-		return stream.Kind == trace.StreamBlocking && stream.Context == h.Streams[call.Stream].Context
-	}
-	// After a wait the thread has turned to new work, so the next launch is the better guide.
-	previous, waited := int32(trace.None), false
-	for j := at - 1; j >= max(0, at-reach) && previous == trace.None; j-- {
-		if waited = waited || h.Kind(calls[j]).Waits(); feeds(calls[j]) {
-			previous = h.Calls[calls[j]].Stream
-		}
-	}
-	if previous == trace.None || waited {
-		if next := slices.IndexFunc(calls[at:min(len(calls), at+reach)], feeds); next >= 0 {
-			return h.Calls[calls[at+next]].Stream
-		}
-	}
-	return previous
-}
-
-func (h *homes) mend(p *replay.Program, _ bool) {
-	p.LegacyOrders = false
-	for i := range p.Steps {
-		step := &p.Steps[i]
-		if p.StreamKind(step) != trace.StreamLegacy {
-			continue
-		}
-		switch step.Action {
-		case replay.WaitStream:
-			step.Action = replay.WaitOwn
-		case replay.Launch, replay.Record, replay.Join:
-			if home := h.of(step.Call); home != trace.None {
-				step.Stream = home
-			}
-		}
-	}
 }

@@ -85,6 +85,7 @@ cudaStreamEndCapture(stream, &graph);
 cudaGraphInstantiate(&exec, graph, 0);  // once
 cudaGraphLaunch(exec, stream);          // in the loop`,
 	}
+	f.maybeSymptom = true
 	// At best a graph also replaces the host code between the launches.
 	f.mend = func(p *replay.Program, hopeful bool) {
 		inChain := make([]bool, len(p.Threads))

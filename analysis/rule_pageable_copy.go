@@ -13,12 +13,10 @@ import (
 
 func init() { register(rule{name: "pageable-copy", lacks: lacksMemoryKinds, find: findPageableCopy}) }
 
-func crossesLink(op *trace.Op) bool { return index.EngineOf(op) != index.Compute }
-
 func lacksMemoryKinds(s *study) string {
 	copies := false
 	for i := range s.Ops {
-		if op := &s.Ops[i]; crossesLink(op) {
+		if op := &s.Ops[i]; index.CrossesLink(op) {
 			if copies = true; op.HostMemory != trace.MemoryUnknown {
 				return lacksCalls(s)
 			}
@@ -33,7 +31,7 @@ func lacksMemoryKinds(s *study) string {
 func findPageableCopy(s *study) *suspect {
 	pageable := func(call int32) *trace.Op {
 		if first := s.FirstOp(call); first != trace.None && s.Kind(call) != index.GraphLaunch {
-			if op := &s.Ops[first]; crossesLink(op) && op.HostMemory == trace.Pageable {
+			if op := &s.Ops[first]; index.CrossesLink(op) && op.HostMemory == trace.Pageable {
 				return op
 			}
 		}
@@ -63,9 +61,9 @@ func findPageableCopy(s *study) *suspect {
 		return nil
 	}
 	speed, source := s.linkSpeed(s.DeviceOf(s.Calls[f.call].Stream))
-	f.Summary = fmt.Sprintf("Pageable memory makes %s hold their thread and go through a staging buffer.", human.Count(found.count)+" copies")
+	f.Summary = fmt.Sprintf("%s copies use pageable memory, so each goes through a staging buffer and holds its thread.", human.Count(found.count))
 	if found.count == 1 {
-		f.Summary = "Pageable memory makes a copy hold its thread and go through a staging buffer."
+		f.Summary = "A copy uses pageable memory, so it goes through a staging buffer and holds its thread."
 	}
 	f.evidence("They move %s at %.1f GB/s and hold their threads for %s. Pinned copies should reach %.0f GB/s, %s.",
 		human.Bytes(bytes), float64(bytes)/float64(max(1, copying)), human.Duration(f.StallNS), speed, source)
@@ -109,7 +107,7 @@ const smallestCopy = 2_000
 func (s *study) linkSpeed(device int32) (speed float64, source string) {
 	const telling = 1 << 20
 	for i := range s.Ops {
-		if op := &s.Ops[i]; crossesLink(op) && op.HostMemory == trace.Pinned && op.Bytes >= telling && op.End > op.Start && s.DeviceOf(op.Stream) == device {
+		if op := &s.Ops[i]; index.CrossesLink(op) && op.HostMemory == trace.Pinned && op.Bytes >= telling && op.End > op.Start && s.DeviceOf(op.Stream) == device {
 			speed = max(speed, float64(op.Bytes)/float64(op.End-op.Start))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/streamgap/streamgap/analysis/internal/gaps"
+	"github.com/streamgap/streamgap/analysis/internal/index"
 	"github.com/streamgap/streamgap/analysis/internal/stats"
 	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/trace"
@@ -28,7 +29,9 @@ func (s *study) summarizeDevices() []DeviceSummary {
 		op := &s.Ops[i]
 		r := &reaches[s.DeviceOf(op.Stream)]
 		leads := r.op != trace.None && s.Ops[r.op].Stream == op.Stream
-		if r.op != trace.None && op.Start > r.first {
+		// Work that was queued in time and still starts late is not the host's doing.
+		queued := op.Launch != trace.None && s.Calls[op.Launch].End+index.Skew < r.first
+		if r.op != trace.None && op.Start > r.first && !queued {
 			s.idleAfter[r.op] = uint32(min(op.Start-r.first, math.MaxUint32))
 		}
 		r.busy += s.window.Overlap(max(op.Start, r.first), op.End)

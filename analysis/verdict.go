@@ -29,6 +29,8 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 	if r.Iterations.Paced {
 		v.Detail = fmt.Sprintf("The run keeps up with its source: an iteration takes %s, and the GPU is at work for %s of the time.",
 			human.Duration(r.Iterations.MeanNS), human.Percent(busy))
+	} else if busy < 0.7 {
+		v.Detail += " For the rest it waits for the host's own code, which a CPU profiler can explain."
 	}
 	if n := len(r.Unchecked); n > 0 {
 		v.Detail += fmt.Sprintf(" The trace lacks the data for %s.", human.Plural(n, "rule"))

@@ -13,9 +13,6 @@ import (
 	"github.com/streamgap/streamgap/trace"
 )
 
-// handOver is the longest that work usually takes to start once nothing holds it.
-const handOver = 20_000
-
 type splitter struct {
 	*index.Index
 	loop *loop.Loop
@@ -72,7 +69,7 @@ func (s *splitter) ran(i int32) {
 			*last = i
 		}
 	}
-	keep(&s.lastOnEngine[s.DeviceOf(op.Stream)][index.EngineOf(op)])
+	keep(&s.lastOnEngine[s.DeviceOf(op.Stream)][s.EngineOf(op)])
 	switch stream := &s.Streams[op.Stream]; stream.Kind {
 	case trace.StreamLegacy:
 		keep(&s.lastLegacy[stream.Context])
@@ -93,12 +90,12 @@ func (s *splitter) before(i int32) {
 	s.behindOthers(i)
 
 	free := max(s.now, launch.End)
-	if rival := s.lastOnEngine[s.DeviceOf(op.Stream)][index.EngineOf(op)]; s.stop-free > handOver && s.EndOf(rival) > free+handOver {
+	if rival := s.lastOnEngine[s.DeviceOf(op.Stream)][s.EngineOf(op)]; s.stop-free > index.HandOver && s.EndOf(rival) > free+index.HandOver {
 		s.blame(free, trace.CauseLaunch, trace.None, op.Launch)
 		s.blame(s.released(rival), trace.CauseRoom, rival, s.Ops[rival].Launch)
 		queuedEarly = true
 	}
-	if queuedEarly && s.stop-s.now > handOver {
+	if queuedEarly && s.stop-s.now > index.HandOver {
 		s.blame(s.stop, trace.CauseUnknown, trace.None, trace.None)
 	}
 	s.blame(s.stop, trace.CauseLaunch, trace.None, op.Launch)
@@ -107,7 +104,7 @@ func (s *splitter) before(i int32) {
 // released is when the end of an operation let the gap's stream go on, hand-over included.
 func (s *splitter) released(op int32) int64 {
 	end := s.EndOf(op)
-	if s.stop-end <= handOver {
+	if s.stop-end <= index.HandOver {
 		return s.stop
 	}
 	return end

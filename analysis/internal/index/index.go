@@ -21,6 +21,8 @@ type Index struct {
 	nextOp  []int32
 	after   []int32
 	gates   map[int32]Gate
+
+	oneCopyEngine []bool
 }
 
 // New indexes a trace.
@@ -52,6 +54,7 @@ func New(t *trace.Trace) *Index {
 		x.ByThread[thread] = append(x.ByThread[thread], int32(i))
 	}
 	x.traceOrder()
+	x.countCopyEngines()
 	return x
 }
 

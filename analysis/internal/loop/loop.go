@@ -60,8 +60,8 @@ func Find(x *index.Index, families []*Family, span stats.Span, bounding *Family)
 		l.Range = family.Name
 	}
 	// Ranges that repeat only during start-up must not hide a loop that nobody annotated.
-	if covered := gpuTimeIn(x, hull(iterations)); covered*2 < gpuTimeIn(x, span) {
-		if periods := fromLaunches(x, span); gpuTimeIn(x, hull(periods)) > covered*2 {
+	if covered, all := gpuTimeIn(x, hull(iterations)), gpuTimeIn(x, span); covered*2 < all {
+		if periods := fromLaunches(x, span); len(periods) >= fewestPeriods && gpuTimeIn(x, hull(periods)) > max(covered*2, all/5) {
 			l.Range, l.Iterations = "", periods
 		}
 	}
@@ -168,7 +168,7 @@ func (l *Loop) Steady() (span stats.Span, ok bool) {
 				periods[i] = l.Iterations[own[i+1]].Start - l.Iterations[at].Start
 			}
 		}
-		lead := min(len(own)/2, max(5, len(own)/20))
+		lead := min(len(own)/2, max(5, min(len(own)/20, 50)))
 		usual := stats.Quantile(periods[lead:], 0.9)
 		for i, period := range periods[:lead] {
 			if period > 2*usual {

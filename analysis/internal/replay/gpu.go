@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"math"
 	"slices"
 
 	"github.com/streamgap/streamgap/analysis/internal/index"
@@ -21,20 +20,6 @@ type node struct {
 type edge struct {
 	to, previous int32
 	isCall       bool
-}
-
-// sharedEngine runs all its tasks at one speed, so one clock measures the work done by each.
-type sharedEngine struct {
-	running       []runningTask
-	demand, clock float64
-	since         int64
-	// due is the agenda entry that is still valid.
-	due int32
-}
-
-type runningTask struct {
-	step     int32
-	finishes float64
 }
 
 type gpu struct {
@@ -170,58 +155,6 @@ func (s *simulation) release(i int32) {
 	if s.nodes[i].pending == 0 {
 		s.agenda.add(max(s.now, s.nodes[i].ready+s.Steps[i].Task.Delay), nodeReady, i)
 	}
-}
-
-func (s *simulation) begin(i int32) {
-	step := &s.Steps[i]
-	s.tasks[i].Start = s.now
-	if step.Action != Launch {
-		s.end(i)
-		return
-	}
-	id := s.DeviceOf(step.Stream)*int32(index.Engines) + int32(step.Task.engine)
-	e := &s.engines[id]
-	e.advance(s.now)
-	e.running = append(e.running, runningTask{i, e.clock + float64(step.Task.Work[s.model])})
-	e.demand += float64(step.Task.share[s.model])
-	s.planEngine(id)
-}
-
-func (e *sharedEngine) advance(now int64) {
-	e.clock += float64(now-e.since) / max(1, e.demand)
-	e.since = now
-}
-
-func (e *sharedEngine) soonest() int {
-	first := 0
-	for i, task := range e.running {
-		if task.finishes < e.running[first].finishes {
-			first = i
-		}
-	}
-	return first
-}
-
-func (s *simulation) planEngine(id int32) {
-	if e := &s.engines[id]; len(e.running) > 0 {
-		left := max(0, e.running[e.soonest()].finishes-e.clock) * max(1, e.demand)
-		e.due = s.agenda.add(s.now+int64(math.Round(left)), engineDue, id)
-	}
-}
-
-// retire ends the task that an engine was due to finish, unless its load has changed since.
-func (s *simulation) retire(h happening) {
-	e := &s.engines[h.id]
-	if e.due != h.order {
-		return
-	}
-	e.advance(s.now)
-	at := e.soonest()
-	i := e.running[at].step
-	e.running = slices.Delete(e.running, at, at+1)
-	e.demand -= float64(s.Steps[i].Task.share[s.model])
-	s.planEngine(h.id)
-	s.end(i)
 }
 
 func (s *simulation) end(i int32) {

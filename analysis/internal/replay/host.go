@@ -12,7 +12,7 @@ type timing struct {
 	calls, tasks []stats.Span
 }
 
-// simulation runs a program. This file is its threads; gpu.go is their queues and engines.
+// simulation runs a program. This file is its threads; gpu.go is their queues, and engine.go runs those.
 type simulation struct {
 	*Program
 	timing

@@ -49,7 +49,7 @@ func (p *Program) calibrate() {
 
 func (p *Program) inOneQueue(before int32, s *Step) bool {
 	op := &p.Ops[before]
-	return op.Stream == s.Stream && index.EngineOf(op) == index.Compute && index.EngineOf(&p.Ops[p.FirstOp(s.Call)]) == index.Compute
+	return op.Stream == s.Stream && p.EngineOf(op) == index.Compute && p.EngineOf(&p.Ops[p.FirstOp(s.Call)]) == index.Compute
 }
 
 // expectedStart is when the replay would start a task, had all before it gone as recorded.

@@ -3,8 +3,9 @@
 // Stalls overlap, so their sum overstates what a fix saves. Instead a stretch of the trace is turned
 // into a Program: each thread's calls with the measured time between them, and the GPU work that each
 // call queues. The program is simulated under CUDA's ordering rules, as it is and with a Mend
-// applied, and the difference is the saving. Running kernels share their GPU in proportion to their
-// size. Two measures of size give the two ends of a prediction.
+// applied, and the difference is the saving. An engine takes work in the order in which it becomes
+// ready, for as long as it has room, and what it runs shares it in proportion to size.
+// Two measures of size give the two ends of a prediction.
 package replay
 
 import (

@@ -29,7 +29,7 @@ const (
 
 func (p *Program) shareOf(op *trace.Op) [models]float64 {
 	switch {
-	case index.EngineOf(op) != index.Compute:
+	case p.EngineOf(op) != index.Compute:
 		return [models]float64{1, 1}
 	case op.Kind == trace.Copy || op.Kind == trace.Memset:
 		share := min(1, max(0, float64(op.Bytes)/saturatingBytes))
@@ -114,11 +114,11 @@ func (p *Program) measureTasks() {
 }
 
 func (p *Program) size(s *Step, span stats.Span) {
-	s.Task.engine = index.EngineOf(&p.Ops[p.FirstOp(s.Call)])
+	s.Task.engine = p.EngineOf(&p.Ops[p.FirstOp(s.Call)])
 	var weighted [models]float64
 	for i := range p.OpsOf(s.Call) {
 		op := &p.Ops[i]
-		if index.EngineOf(op) != s.Task.engine {
+		if p.EngineOf(op) != s.Task.engine {
 			s.Task.engine = index.Compute
 		}
 		for m, share := range p.shareOf(op) {

@@ -1,0 +1,87 @@
+package replay
+
+import (
+	"math"
+	"slices"
+
+	"github.com/streamgap/streamgap/analysis/internal/index"
+)
+
+// full is the demand from which an engine takes no more work. It allows for rounding.
+const full = 0.999
+
+// sharedEngine runs all its tasks at one speed, so one clock measures the work done by each.
+type sharedEngine struct {
+	running []runningTask
+	// queued are the tasks that are ready but found no room, in order.
+	queued        []int32
+	demand, clock float64
+	since         int64
+	// due is the agenda entry that is still valid.
+	due int32
+}
+
+type runningTask struct {
+	step     int32
+	finishes float64
+}
+
+// begin takes a node that nothing orders later any more.
+func (s *simulation) begin(i int32) {
+	step := &s.Steps[i]
+	if step.Action != Launch {
+		s.tasks[i].Start = s.now
+		s.end(i)
+		return
+	}
+	id := s.DeviceOf(step.Stream)*int32(index.Engines) + int32(step.Task.engine)
+	e := &s.engines[id]
+	e.advance(s.now)
+	e.queued = append(e.queued, i)
+	s.admit(id)
+}
+
+// admit starts what an engine has room for, and plans the next end.
+func (s *simulation) admit(id int32) {
+	e := &s.engines[id]
+	for ; len(e.queued) > 0 && (e.demand < full || len(e.running) == 0); e.queued = e.queued[1:] {
+		i := e.queued[0]
+		s.tasks[i].Start = s.now
+		e.running = append(e.running, runningTask{i, e.clock + float64(s.Steps[i].Task.Work[s.model])})
+		e.demand += float64(s.Steps[i].Task.share[s.model])
+	}
+	if len(e.running) > 0 {
+		left := max(0, e.running[e.soonest()].finishes-e.clock) * max(1, e.demand)
+		e.due = s.agenda.add(s.now+int64(math.Round(left)), engineDue, id)
+	}
+}
+
+// retire ends the task that an engine was due to finish, unless its load has changed since.
+func (s *simulation) retire(h happening) {
+	e := &s.engines[h.id]
+	if e.due != h.order {
+		return
+	}
+	e.advance(s.now)
+	at := e.soonest()
+	i := e.running[at].step
+	e.running = slices.Delete(e.running, at, at+1)
+	e.demand -= float64(s.Steps[i].Task.share[s.model])
+	s.admit(h.id)
+	s.end(i)
+}
+
+func (e *sharedEngine) advance(now int64) {
+	e.clock += float64(now-e.since) / max(1, e.demand)
+	e.since = now
+}
+
+func (e *sharedEngine) soonest() int {
+	first := 0
+	for i, task := range e.running {
+		if task.finishes < e.running[first].finishes {
+			first = i
+		}
+	}
+	return first
+}
