@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# The tools that the checks and the release need besides Go, Node.js and micromamba.
+# Source this file, then call the install_ functions. They keep what is already installed.
+
+tools=${STREAMGAP_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/streamgap-tools}
+
+# conda_env NAME ARGUMENT... installs packages from conda-forge in $tools/NAME.
+conda_env() {
+  local prefix=$tools/$1
+  shift
+  [[ $(cat "$prefix/.installed" 2>/dev/null) == "$*" ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba must be on the PATH to install $*" >&2
+    return 1
+  fi
+  rm -rf "$prefix"
+  micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  echo "$*" >"$prefix/.installed"
+}
+
+install_debian_packages() {
+  local missing=() as_root=()
+  command -v chromium >/dev/null || missing+=(chromium)
+  command -v cc >/dev/null || missing+=(gcc libc6-dev)
+  command -v shellcheck >/dev/null || missing+=(shellcheck)
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo --non-interactive)
+  if ! "${as_root[@]}" apt-get update -qq ||
+    ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"; then
+    echo "could not install these Debian packages: ${missing[*]}" >&2
+    return 1
+  fi
+}
+
+install_programs() {
+  conda_env programs golangci-lint=2.12.2 ruff=0.16.9 mypy=2.3.0 docker-compose=5.5.1 seaweedfs=4.18
+}
+
+# cuda_include MAJOR prints the folder with that version's cupti_activity.h and cuda.h.
+cuda_include() { echo "$tools/cuda$1/targets/x86_64-linux/include"; }
+
+install_cuda_headers() {
+  conda_env cuda12 cuda-cupti-dev=12.9 cuda-cudart-dev_linux-64=12.9 cuda-crt-dev_linux-64=12.9
+  conda_env cuda13 cuda-cupti-dev=13.1 cuda-cudart-dev_linux-64=13.1 cuda-crt-dev_linux-64=13.1
+}
+
+# Nsight Compute carries a copy of nsys, which needs none of the package's dependencies.
+install_nsys() { conda_env nsys --no-deps nsight-compute=2025.3.1; }
+
+# use_tools tells the tests where the tools are.
+use_tools() {
+  export PATH=$PATH:$tools/programs/bin
+  STREAMGAP_TEST_CUDA_INCLUDE=$(cuda_include 12):$(cuda_include 13)
+  export STREAMGAP_TEST_CUDA_INCLUDE
+  export STREAMGAP_TEST_NSYS=$tools/nsys/nsight-compute-2025.3.1/host/target-linux-x64/nsys
+}
