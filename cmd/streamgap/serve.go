@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/streamgap/streamgap/handlers"
+	"github.com/streamgap/streamgap/internal/demo"
 	"github.com/streamgap/streamgap/internal/server"
 	"github.com/streamgap/streamgap/store"
 )
@@ -18,6 +19,7 @@ import (
 type serveCommand struct {
 	Listen       string `default:"127.0.0.1:8080" help:"Address to listen on."`
 	RequireLogin bool   `help:"Ask for a login even on a loopback address."`
+	Demo         bool   `help:"Add a few real recordings to look at."`
 	databaseFlags
 }
 
@@ -40,6 +42,11 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
+	if c.Demo {
+		if err := demo.Add(ctx, db); err != nil {
+			return err
+		}
+	}
 	fmt.Printf("http://%s\n", listener.Addr())
 	return server.Run(ctx, server.Config{
 		Store: db, Log: log, Listener: listener, Workers: 2, Grace: 5 * time.Second,

@@ -1,0 +1,51 @@
+// Package demo holds the real recordings that "serve --demo" shows.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"fmt"
+
+	"github.com/streamgap/streamgap/store"
+)
+
+//go:embed recordings
+var recordings embed.FS
+
+// runs are added in this order, so the last one heads the list. Hosts and drivers are the files' own.
+var runs = []struct{ pipeline, file string }{
+	{"repeat-pageable", "repeat-pageable-1-h200.sqlite.zst"},
+	{"repeat-pageable", "repeat-pageable-1-h100.sqlite.zst"},
+	{"repeat-pageable", "repeat-pageable-2-h200.sqlite.zst"},
+	{"repeat-pageable", "repeat-pageable-2-h100.sqlite.zst"},
+	{"repeat-pageable", "repeat-pageable-3-h200.sqlite.zst"},
+	{"repeat-pageable", "repeat-pageable-3-h100.sqlite.zst"},
+	{"repeat-pageable", "repeat-pageable-4-h200.sqlite.zst"},
+	{"repeat-pageable", "repeat-pageable-4-h100.sqlite.zst"},
+	{"timer", "timer-only.sqlite.zst"},
+	{"texture-bad", "texture-bad.sqlite.zst"},
+	{"detector-spin", "detector-spin.sqlite.zst"},
+	{"percall-bad", "percall-osrt.sqlite.zst"},
+	{"train-bad", "train-bad.sqlite.zst"},
+	{"live-bad", "live-bad.sqlite.zst"},
+	{"encode-fixed", "encode-fixed.sqlite.zst"},
+	{"encode-bad", "encode-bad.sqlite.zst"},
+	{"nvdec-fixed", "nvdec-fixed.sqlite.zst"},
+	{"nvdec-bad", "nvdec-bad.sqlite.zst"},
+}
+
+// Add uploads the recordings that the database does not have yet.
+func Add(ctx context.Context, db *store.Store) error {
+	for _, run := range runs {
+		file, err := recordings.ReadFile("recordings/" + run.file)
+		if err != nil {
+			return err
+		}
+		upload := store.Upload{Name: run.pipeline, Labels: map[string]string{"demo": "true"}}
+		if _, _, err := db.AddRun(ctx, upload, bytes.NewReader(file)); err != nil {
+			return fmt.Errorf("cannot add the demo's %s: %w", run.file, err)
+		}
+	}
+	return nil
+}
