@@ -48,6 +48,12 @@ install_cuda_headers() {
 # Nsight Compute carries a copy of nsys, which needs none of the package's dependencies.
 install_nsys() { conda_env nsys --no-deps nsight-compute=2025.3.1; }
 
+# These compilers link against glibc 2.17, so that what they build loads on old systems.
+install_release_compilers() {
+  conda_env cc-amd64 gcc_impl_linux-64=14.3 sysroot_linux-64=2.17
+  conda_env cc-arm64 gcc_impl_linux-aarch64=14.3 sysroot_linux-aarch64=2.17
+}
+
 # use_tools tells the tests where the tools are.
 use_tools() {
   export PATH=$PATH:$tools/programs/bin
