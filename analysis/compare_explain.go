@@ -98,19 +98,28 @@ func (c *Comparison) explain(base, next []Run) {
 		findings, verb = c.Went, "went"
 	}
 	// Work that takes longer also makes others wait longer, so it is the cause if it is large enough to be.
-	if work, ok := along(c.Work); ok && float64(work.change())/float64(total) >= 0.5 {
+	work, inWork := along(c.Work)
+	gap, inGaps := along(c.Gaps)
+	share := func(d Difference) float64 { return float64(d.change()) / float64(total) }
+	if inWork && share(work) >= min(0.5, max(0.25, share(gap))) {
 		c.Explanation = fmt.Sprintf("The change is in the %s, which go %s", work.Name, moves(work))
 		if most, ok := along(map[string][]Difference{"kernels": c.Kernels, "copies": c.Copies}[work.Name]); ok {
 			c.Explanation += ", most of all " + most.Name
 		}
 		c.Explanation += "."
-	} else if gap, ok := along(c.Gaps); ok {
+	} else if inGaps {
 		c.Explanation = fmt.Sprintf("The change is in the gaps between the work: “%s” goes %s, summed over the streams.", gap.Name, moves(gap))
 	} else {
 		c.Explanation = "Neither the GPU's work nor its gaps account for the change, so it lies in host code around them."
 	}
-	if len(findings) > 0 {
-		c.Explanation += fmt.Sprintf(" The finding %s %s.", findings[0].Rule, verb)
+	var names []string
+	for _, f := range findings {
+		names = append(names, f.Rule)
+	}
+	if len(names) == 1 {
+		c.Explanation += fmt.Sprintf(" The finding %s %s.", names[0], verb)
+	} else if len(names) > 1 {
+		c.Explanation += fmt.Sprintf(" The findings %s %s.", human.List(names), verb)
 	}
 }
 

@@ -20,8 +20,9 @@ type Finding struct {
 	// Summary says what is wrong, and Cost what mending it is worth, in a sentence each.
 	Summary string `json:"summary"`
 	Cost    string `json:"cost"`
-	// Launcher names the code behind the subject, where known.
+	// Launcher names the code behind the subject, where known, and Origin says so in a sentence.
 	Launcher string `json:"launcher,omitempty"`
+	Origin   string `json:"origin,omitempty"`
 	// Saving is of the window, LatencySaving of the mean latency. Nil means no prediction.
 	Saving        *Saving `json:"saving_ns,omitempty"`
 	LatencySaving *Saving `json:"latency_saving_ns,omitempty"`

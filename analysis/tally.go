@@ -91,5 +91,12 @@ func (t *tally) suspect(s *study) *suspect {
 			f.Instances = append(f.Instances, o.Instance)
 		}
 	}
+	if f.Launcher != "" {
+		verb := "It comes from "
+		if f.Instances[0].Event.Kind == "op" {
+			verb = "It is launched by "
+		}
+		f.Origin = verb + f.Launcher + "."
+	}
 	return f
 }

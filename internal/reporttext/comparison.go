@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/streamgap/streamgap/analysis"
 	"github.com/streamgap/streamgap/internal/human"
@@ -42,7 +43,7 @@ func comparison(d document, c *analysis.Comparison) document {
 		table(d, part.name, []string{"Name", "Base", "New", "Change"}, part.rows, func(diff analysis.Difference) []string {
 			change := "new"
 			if diff.BaseNS > 0 {
-				change = fmt.Sprintf("%+.1f%%", 100*float64(diff.NewNS-diff.BaseNS)/float64(diff.BaseNS))
+				change = strings.Replace(fmt.Sprintf("%+.1f%%", 100*float64(diff.NewNS-diff.BaseNS)/float64(diff.BaseNS)), "-0.0", "+0.0", 1)
 			}
 			return []string{diff.Name, human.Duration(diff.BaseNS), human.Duration(diff.NewNS), change}
 		})

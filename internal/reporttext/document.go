@@ -15,6 +15,8 @@ import (
 type document interface {
 	lead(headline, detail string)
 	heading(text string)
+	// space sets the next part off from the last.
+	space()
 	paragraph(text string)
 	list(items []string)
 	code(language, code string)
@@ -55,7 +57,18 @@ func (t *terminal) lead(headline, detail string) {
 	t.WriteString("\n")
 }
 
-func (t *terminal) heading(text string)   { t.WriteString("\n" + human.Line(text) + "\n") }
+// space leaves one empty line.
+func (t *terminal) space() {
+	if !strings.HasSuffix(t.String(), "\n\n") {
+		t.WriteString("\n")
+	}
+}
+
+func (t *terminal) heading(text string) {
+	t.space()
+	t.WriteString(human.Line(text) + "\n")
+}
+
 func (t *terminal) paragraph(text string) { t.wrap("  ", "  ", text) }
 
 func (t *terminal) list(items []string) {
@@ -109,6 +122,7 @@ func (m *markdown) lead(headline, detail string) {
 	fmt.Fprintf(m, "**%s** %s\n\n", escape(headline), escape(detail))
 }
 
+func (m *markdown) space()                {}
 func (m *markdown) heading(text string)   { m.WriteString("### " + escape(text) + "\n\n") }
 func (m *markdown) paragraph(text string) { m.WriteString(escape(text) + "\n\n") }
 

@@ -61,6 +61,8 @@ func table[Row any](d document, heading string, header []string, all []Row, cell
 	}
 	if heading != "" {
 		d.heading(heading)
+	} else {
+		d.space()
 	}
 	rows := [][]string{header}
 	for _, row := range all[:min(len(all), shownRows)] {
@@ -106,13 +108,13 @@ func overview(r *analysis.Report) (lines []string) {
 func finding(d document, number int, f analysis.Finding) {
 	d.heading(fmt.Sprintf("%d. %s (%s)", number, f.Rule, f.Severity))
 	summary := f.Summary
-	if f.Launcher != "" {
-		summary += " It is launched by " + f.Launcher + "."
+	if f.Origin != "" {
+		summary += " " + f.Origin
 	}
 	d.paragraph(summary + " " + f.Cost)
 	d.list(f.Evidence)
 	if len(f.Culprits) > 1 {
-		table(d, "", []string{"Culprit", "Count", "Stall", "Launched by"}, f.Culprits, func(c analysis.Culprit) []string {
+		table(d, "", []string{"Culprit", "Count", "Stall", "Comes from"}, f.Culprits, func(c analysis.Culprit) []string {
 			return []string{c.Name, human.Count(c.Count), known(c.StallNS), c.Launcher}
 		})
 	}
@@ -127,6 +129,7 @@ func finding(d document, number int, f analysis.Finding) {
 	if f.Advice.Library != "" {
 		label += " it in " + f.Advice.Library
 	}
+	d.space()
 	if d.paragraph(label + ": " + f.Advice.Text); f.Advice.Code != "" {
 		d.code(f.Advice.Language, f.Advice.Code)
 	}

@@ -1,0 +1,148 @@
+package analysis_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/trace"
+)
+
+// generate makes threads that repeat random bodies on streams of the kinds given, on one or two GPUs.
+func generate(random *rand.Rand, kinds []trace.StreamKind) *trace.Trace {
+	p := newProgram()
+	var streams []int32
+	for gpu := range 1 + random.IntN(2) {
+		p.onGPU(gpu)
+		streams = append(streams, p.stream(trace.StreamLegacy))
+		for range 1 + random.IntN(4) {
+			streams = append(streams, p.stream(kinds[random.IntN(len(kinds))]))
+		}
+	}
+	for range 1 + random.IntN(4) {
+		th := p.thread()
+		var body []func()
+		for i := range 1 + random.IntN(10) {
+			stream, other, length := streams[random.IntN(len(streams))], streams[random.IntN(len(streams))], µs<<random.IntN(11)
+			launch := func() { th.launch(stream, fmt.Sprint("kernel", i), length) }
+			choices := []func(){
+				launch, launch, launch, launch, launch,
+				func() { th.sync(stream) },
+				func() { th.think(length) },
+				func() { th.join(other, th.record(stream)) },
+				func() { th.waitAll("cudaDeviceSynchronize", stream) },
+				func() { th.call("cudaMalloc", length, 0); th.waitAll("cudaFree", stream) },
+				func() { th.download(stream, trace.Pageable) },
+			}
+			body = append(body, choices[random.IntN(len(choices))])
+		}
+		annotated := random.IntN(2) == 0
+		for range 1 + random.IntN(25) {
+			pass := func() {
+				for _, instruction := range body {
+					instruction()
+				}
+			}
+			if annotated {
+				th.inRange("frame", pass)
+			} else {
+				pass()
+			}
+		}
+	}
+	return p.run()
+}
+
+func forPrograms(t *testing.T, kinds []trace.StreamKind, check func(*testing.T, *trace.Trace, *analysis.Report, []trace.Gap)) {
+	for seed := range uint64(300) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			tr := generate(rand.New(rand.NewPCG(seed, 1)), kinds)
+			var gaps []trace.Gap
+			r, err := analysis.Analyze(tr, analysis.Options{Previews: true, Gap: func(g trace.Gap) { gaps = append(gaps, g) }})
+			if err != nil {
+				t.Fatal(err)
+			}
+			check(t, tr, r, gaps)
+		})
+	}
+}
+
+var anyKind = []trace.StreamKind{trace.StreamBlocking, trace.StreamBlocking, trace.StreamNonBlocking}
+
+func TestCausesAddUpToTheIdleTime(t *testing.T) {
+	forPrograms(t, anyKind, func(t *testing.T, tr *trace.Trace, r *analysis.Report, gaps []trace.Gap) {
+		// Walking each stream, its gaps and its operations must follow each other without hole or overlap.
+		now, idle, left := map[int32]int64{}, map[int32]int64{}, map[int32][]trace.Gap{}
+		for _, gap := range gaps {
+			left[gap.Stream] = append(left[gap.Stream], gap)
+		}
+		for _, op := range tr.Ops {
+			s := op.Stream
+			if _, begun := now[s]; !begun {
+				now[s] = tr.Calls[op.Launch].Start
+			}
+			idle[s] += max(0, min(op.Start, r.Window.EndNS)-max(now[s], r.Window.StartNS))
+			for ; len(left[s]) > 0 && left[s][0].Start == now[s] && left[s][0].End > now[s]; left[s] = left[s][1:] {
+				now[s] = left[s][0].End
+			}
+			if now[s] != op.Start {
+				t.Fatalf("stream %d is explained until %d, but its next operation starts at %d", s, now[s], op.Start)
+			}
+			now[s] = op.End
+		}
+		for _, s := range r.Streams {
+			var sum int64
+			for _, ns := range s.GapsNS {
+				sum += ns
+			}
+			if sum != idle[s.Stream] || s.IdleNS != sum || len(left[s.Stream]) > 0 {
+				t.Errorf("%s idles for %d, its causes add up to %d, and %d gaps are left over", s.Label, idle[s.Stream], sum, len(left[s.Stream]))
+			}
+		}
+		for _, d := range r.Devices {
+			if d.IdleNS+d.OneNS+d.SeveralNS != r.WindowNS || min(d.IdleNS, d.OneNS, d.SeveralNS) < 0 {
+				t.Errorf("%+v does not split a window of %d", d, r.WindowNS)
+			}
+		}
+	})
+}
+
+func TestNoSavingExceedsTheWindow(t *testing.T) {
+	predicted := 0
+	forPrograms(t, anyKind, func(t *testing.T, _ *trace.Trace, r *analysis.Report, _ []trace.Gap) {
+		savings := []*analysis.Saving{r.Replay.Saving}
+		for _, f := range r.Findings {
+			savings = append(savings, f.Saving)
+		}
+		for _, s := range savings {
+			if s == nil {
+				continue
+			}
+			if predicted++; s.Low < 0 || s.Low > s.High || s.High > r.WindowNS {
+				t.Errorf("%+v of a window of %d", *s, r.WindowNS)
+			}
+		}
+		if encoded, err := json.Marshal(r); err != nil || bytes.Contains(encoded, []byte(":null")) {
+			t.Errorf("the report has a null, or is no JSON: %v\n%s", err, encoded)
+		}
+	})
+	if predicted < 200 {
+		t.Errorf("only %d savings were predicted, so little was checked", predicted)
+	}
+}
+
+func TestNonBlockingStreamsLoseNothingToTheDefaultStream(t *testing.T) {
+	forPrograms(t, []trace.StreamKind{trace.StreamNonBlocking}, func(t *testing.T, _ *trace.Trace, r *analysis.Report, gaps []trace.Gap) {
+		if f := finding(r, "default-stream"); f != nil {
+			t.Errorf("got %+v", f)
+		}
+		for _, gap := range gaps {
+			if gap.Cause == trace.CauseDefaultStream {
+				t.Fatalf("got %+v", gap)
+			}
+		}
+	})
+}

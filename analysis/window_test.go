@@ -1,0 +1,56 @@
+package analysis_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/trace"
+)
+
+func TestTheSteadyStateLeavesOutStartUpWithOrWithoutRanges(t *testing.T) {
+	for _, annotated := range []bool{true, false} {
+		p := newProgram()
+		th, s := p.thread(), p.stream(trace.StreamLegacy)
+		th.launch(s, "load weights", 5*ms)
+		th.think(500 * ms)
+		for step := range 40 {
+			body := func() {
+				if th.launch(s, "forward", ms); step == 0 {
+					th.think(500 * ms)
+				}
+				th.launch(s, "backward", 2*ms)
+				th.sync(s)
+			}
+			if annotated {
+				th.inRange(fmt.Sprint("step ", step), body)
+			} else {
+				body()
+			}
+		}
+		r := p.report(t)
+		it := r.Iterations
+		if r.Window.Kind != "steady" || it.Count != 39 || r.WindowNS > 120*ms || it.GPUNS != 3*ms || it.Range != pick(annotated, "", "step #") {
+			t.Errorf("annotated %v: %+v with %d iterations of %q, %d ns on the GPU", annotated, r.Window, it.Count, it.Range, it.GPUNS)
+		}
+	}
+}
+
+func TestARangeWindowLastsUntilItsWorkHasEnded(t *testing.T) {
+	p := newProgram()
+	th, s := p.thread(), p.stream(trace.StreamLegacy)
+	th.launch(s, "before", µs)
+	th.inRange("loop", func() { th.launch(s, "inside", 7*ms) })
+	th.sync(s)
+	th.launch(s, "after", 50*ms)
+	tr := p.run()
+
+	r, err := analysis.Analyze(tr, analysis.Options{Range: "loop"})
+	if err != nil || r.WindowNS < 7*ms || r.WindowNS > 7*ms+20*µs || len(r.Kernels) != 1 || r.Totals.Kernels != 3 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	if _, err := analysis.Analyze(tr, analysis.Options{Range: "lop"}); err == nil || !strings.Contains(err.Error(), `has "loop"`) {
+		t.Errorf("an unknown range gave %v", err)
+	}
+}

@@ -1,0 +1,23 @@
+package kernelname
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestShort(t *testing.T) {
+	for _, c := range [][2]string{
+		{"Convert_PL2BL", "Convert_PL2BL"},
+		{"Memcpy HtoD (Pinned)", "Memcpy HtoD (Pinned)"},
+		{"void (anonymous namespace)::blur<float, 3>(float const*, int)", "blur<float, 3>"},
+		{"void at::native::vectorized_elementwise_kernel<4, at::native::FillFunctor<float>, std::array<char*, 1ul> >(int, T1, T2)",
+			"at::native::vectorized_elementwise_kernel<FillFunctor…>"},
+		{"scan<unsigned long long, unsigned long long>(void (*)(int))", "scan<…>"},
+		{strings.Repeat("名", 200), strings.Repeat("名", 119) + "…"},
+		{"<>)(", "<>)("},
+	} {
+		if got := Short(c[0]); got != c[1] {
+			t.Errorf("Short(%q) = %q, want %q", c[0], got, c[1])
+		}
+	}
+}
