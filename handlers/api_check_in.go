@@ -11,12 +11,6 @@ import (
 	"github.com/streamgap/streamgap/store"
 )
 
-const (
-	longestPollSeconds = 600
-	// mostListed bounds each list of a check-in.
-	mostListed = 256
-)
-
 var requestStates = []string{api.RequestWaiting, api.RequestRecording, api.RequestDone, api.RequestFailed, api.RequestRefused}
 
 func (s *server) checkIn(w http.ResponseWriter, r *http.Request) error {
@@ -39,15 +33,15 @@ func (s *server) checkIn(w http.ResponseWriter, r *http.Request) error {
 func checkCheckIn(told api.CheckIn) error {
 	status := told.Status
 	switch {
-	case told.PollSeconds < 1 || told.PollSeconds > longestPollSeconds:
-		return refuse(http.StatusBadRequest, "poll_seconds must be from 1 to %d", longestPollSeconds)
-	case max(len(status.GPUs), len(status.Pipelines), len(told.Requests)) > mostListed:
-		return refuse(http.StatusBadRequest, "a check-in may list at most %d GPUs, pipelines and requests", mostListed)
+	case told.PollSeconds < 1 || told.PollSeconds > api.LongestPollSeconds:
+		return refuse(http.StatusBadRequest, "poll_seconds must be from 1 to %d", api.LongestPollSeconds)
+	case max(len(status.GPUs), len(status.Pipelines), len(told.Requests)) > api.MostListed:
+		return refuse(http.StatusBadRequest, "a check-in may list at most %d GPUs, pipelines and requests", api.MostListed)
 	case slices.ContainsFunc(told.Requests, func(r api.RequestStatus) bool { return !slices.Contains(requestStates, r.State) }):
 		return refuse(http.StatusBadRequest, "a request's state must be one of %s", strings.Join(requestStates, ", "))
 	}
 	problem := cmp.Or(checkName("host", told.Host), checkName("agent_id", told.AgentID))
-	texts := []string{status.Agent, status.Driver, status.CUDA}
+	texts := []string{status.Agent, status.Driver, status.CUDA, status.Problem}
 	for _, gpu := range status.GPUs {
 		texts = append(texts, gpu.Name, gpu.UUID)
 	}

@@ -5,14 +5,16 @@ import (
 	"net/http"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/streamgap/streamgap/internal/api"
 )
 
 // The limits on what users name, in bytes.
 const (
-	longestName  = 255
+	longestName  = api.LongestName
 	longestRange = 1000
-	longestLabel = 1000
-	mostLabels   = 64
+	longestLabel = api.LongestLabel
+	mostLabels   = api.MostLabels
 )
 
 // checkText refuses text that is too long, or that the database cannot hold.

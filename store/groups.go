@@ -35,7 +35,7 @@ func (r Run) Value(d Dimension) string {
 
 // undisturbed and metricNS are the SQL of Run.Disturbance and Run.Metric.
 const (
-	undisturbed = `other_processes = 0 AND NOT labels ?| ARRAY['` + api.LabelSharedGPU + `', '` + api.LabelFailed + `']`
+	undisturbed = `other_processes = 0 AND NOT labels ? '` + api.LabelFailed + `'`
 	metricNS    = `CASE WHEN iterations = 0 THEN window_ns WHEN paced THEN latency_ns ELSE iteration_ns END`
 )
 
@@ -44,7 +44,7 @@ func (r Run) Disturbance() string {
 	if _, failed := r.Labels[api.LabelFailed]; failed {
 		return "the command failed"
 	}
-	if _, shared := r.Labels[api.LabelSharedGPU]; shared || r.OtherProcesses > 0 {
+	if r.OtherProcesses > 0 {
 		return "another process used the GPU"
 	}
 	return ""

@@ -15,6 +15,7 @@ type commands struct {
 	Trigger triggerCommand `cmd:"" help:"Ask a command that was run with --armed for a recording."`
 	Doctor  doctorCommand  `cmd:"" help:"Check whether this host can record."`
 	Upload  uploadCommand  `cmd:"" help:"Upload traces, after whatever waits in the spool."`
+	Watch   watchCommand   `cmd:"" help:"Record a file's pipelines on a schedule, after a driver change and on request."`
 }
 
 func main() {

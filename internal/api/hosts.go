@@ -2,12 +2,14 @@ package api
 
 import "time"
 
-// The labels with which a watching agent marks a run that must not count in a verdict.
+// LabelFailed says how a watched pipeline's command failed. Such a run counts in no verdict.
+const LabelFailed = "failed"
+
+// The limits of a check-in.
 const (
-	// LabelFailed says how the command ended, where it did not succeed.
-	LabelFailed = "failed"
-	// LabelSharedGPU is set where another process used the GPU meanwhile.
-	LabelSharedGPU = "shared-gpu"
+	LongestPollSeconds = 600
+	// MostListed bounds its GPUs, pipelines and requests.
+	MostListed = 256
 )
 
 // The states of a request to record.
@@ -38,6 +40,8 @@ type HostStatus struct {
 	Pipelines []WatchedPipeline `json:"pipelines"`
 	// Spooled counts the recordings that wait for delivery.
 	Spooled int `json:"spooled"`
+	// Problem says why the agent cannot ask about the GPUs.
+	Problem string `json:"problem"`
 }
 
 // GPU is one of a host's GPUs.

@@ -13,6 +13,13 @@ const (
 	Failed = "failed"
 )
 
+// The limits on what an upload names. Lengths are in bytes.
+const (
+	LongestName  = 255
+	LongestLabel = 1000
+	MostLabels   = 64
+)
+
 // Accepted answers an upload.
 type Accepted struct {
 	ID    string `json:"id"`

@@ -36,6 +36,9 @@ const (
 	abandonedAfter = 24 * time.Hour
 )
 
+// DefaultLimit is the Limit where the user sets none.
+const DefaultLimit = 10_000_000_000
+
 var entryName = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
 // Spool is a folder of recordings that wait for delivery. The folder is made on first use.

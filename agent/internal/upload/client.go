@@ -78,6 +78,9 @@ func rootsWith(caFile string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
+// String is the server's address, without a password.
+func (c *Client) String() string { return c.base.Redacted() }
+
 // Call makes one JSON request to a path under /api/v1, with no retry. body may be nil.
 func (c *Client) Call(ctx context.Context, method, path string, body, answer any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)

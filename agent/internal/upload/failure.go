@@ -51,7 +51,7 @@ func RetryAfter(err error) time.Duration {
 }
 
 func (c *Client) failf(fault fault, format string, args ...any) *failure {
-	return &failure{fault: fault, message: c.base.Redacted() + " " + human.Line(fmt.Sprintf(format, args...))}
+	return &failure{fault: fault, message: c.String() + " " + human.Line(fmt.Sprintf(format, args...))}
 }
 
 func (c *Client) stranger() error {
