@@ -3,6 +3,7 @@ package timeline
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/streamgap/streamgap/trace"
 )
@@ -25,11 +26,17 @@ type streamLanes struct {
 	ops               []int32
 	work, projections stack
 	gaps              Lane
+	// busy sums the operations' durations.
+	busy int64
 }
 
 type threadLanes struct {
 	ranges, calls, system, opens stack
 	launches                     int
+}
+
+func (t *threadLanes) all() []Lane {
+	return slices.Concat(t.ranges.lanes, t.calls.lanes, t.system.lanes, t.opens.lanes)
 }
 
 // NewBuilder gives every event of a trace its id. Add the gaps, then call Finish.
@@ -45,7 +52,7 @@ func NewBuilder(t *trace.Trace) *Builder {
 		if stream.ops == nil {
 			stream.gaps = b.newLane(GapLane)
 		}
-		stream.ops = append(stream.ops, int32(i))
+		stream.ops, stream.busy = append(stream.ops, int32(i)), stream.busy+op.End-op.Start
 		b.ops[i] = b.place(&stream.work, WorkLane, op.Start, op.End)
 	}
 	for i := range t.Calls {

@@ -15,11 +15,11 @@ var (
 
 // pack makes a tile's data: the format's version, then a zstd frame.
 func pack(raw []byte) []byte {
-	return compressor.EncodeAll(raw, []byte{formatVersion})
+	return compressor.EncodeAll(raw, []byte{Version})
 }
 
 func unpack(data []byte) ([]byte, error) {
-	if len(data) == 0 || data[0] != formatVersion {
+	if len(data) == 0 || data[0] != Version {
 		return nil, ErrUnreadable
 	}
 	raw, err := decompressor.DecodeAll(data[1:], nil)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/trace"
@@ -107,28 +106,14 @@ func (r *Reader) Details(ctx context.Context, id ID) (*Details, error) {
 		d.describeProjection()
 	case OpenLane:
 		d.out.What = "Failed file open"
-		d.fact("Error", d.text(textID{namesTile, uint32(subject.value)}))
+		reason := d.text(textID{namesTile, uint32(subject.value)})
+		d.out.Callout = fmt.Sprintf("Opening %s fails: %s", d.out.Text, reason)
+		d.fact("Error", reason)
 		d.describeSite(subject, "Opened by")
 	case BusyLane:
 		d.out.What, d.out.Story = "GPU at work", "At least one stream of this GPU is at work throughout."
 	}
 	return &d.out, d.err
-}
-
-// find gives the group and the track that hold a lane. A group's own lane has a track of the group's name.
-func (l *Layout) find(lane int32) (*Group, *Track) {
-	for g := range l.Groups {
-		group := &l.Groups[g]
-		for t := range group.Tracks {
-			if slices.ContainsFunc(group.Tracks[t].Lanes, func(l Lane) bool { return l.ID == lane }) {
-				return group, &group.Tracks[t]
-			}
-		}
-		if group.Busy == lane {
-			return group, &Track{Label: group.Label}
-		}
-	}
-	return &Group{}, &Track{}
 }
 
 func (d *describer) text(id textID) string {
@@ -188,7 +173,7 @@ func (d *describer) describeOp() {
 	if op.value > 0 {
 		d.fact("Size", human.Bytes(op.value))
 		if length := op.finish() - op.start; length > 0 && kind == trace.Copy {
-			d.fact("Speed", human.Bytes(int64(float64(op.value)*1e9/float64(length)))+"/s")
+			d.fact("Speed", human.Bytes(int64(min(float64(op.value)*1e9/float64(length), maxTime)))+"/s")
 		}
 	}
 	if memory := trace.Memory(op.class >> 16); memory != trace.MemoryUnknown {
@@ -199,6 +184,7 @@ func (d *describer) describeOp() {
 		d.fact("Launch to start", human.Duration(op.start-launch.start))
 		d.describeSite(launch, "Launched from")
 		d.link("Inside", NoFlow, launch.links[callRange])
+		d.tellLaunch(launch)
 	}
 	d.link("Waited for by", Releases, op.links[opWait])
 	if full := d.text(textID{namesTile, op.name}); kind == trace.Kernel && full != d.out.Text {
@@ -247,8 +233,10 @@ func (d *describer) describeSite(e *event, name string) {
 func (d *describer) describeCall() {
 	call := d.subject
 	d.out.What = "CUDA call"
+	name := shorten(d.text(textID{namesTile, call.name}))
+	result := fmt.Sprint("error ", call.value)
 	if call.value != 0 {
-		d.fact("Result", fmt.Sprint("error ", call.value))
+		d.fact("Result", result)
 	}
 	if work := d.follow(call.links[callWork]); work != nil && work.links[opLaunch] == call.id {
 		d.link("Launched", After, work.id)
@@ -262,6 +250,10 @@ func (d *describer) describeCall() {
 	d.link("Inside", NoFlow, call.links[callRange])
 	d.describeSite(call, "Called from")
 	d.describeVictims(gapCall)
+	if call.value != 0 && call.value != notReady {
+		d.out.Callout = fmt.Sprintf("%s fails with %s", name, result)
+		d.out.Story = d.out.Callout + "."
+	}
 }
 
 func (d *describer) describeRange() {

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/streamgap/streamgap/internal/kernelname"
@@ -9,7 +10,7 @@ import (
 )
 
 // maxLabel is the most characters drawn of a name.
-const maxLabel = 100
+const maxLabel = 120
 
 // labeller gives events the short texts under which they are drawn, coloured and summed.
 type labeller struct {
@@ -24,9 +25,8 @@ type labeller struct {
 type style int
 
 const (
-	kernelStyle style = iota
-	pageableStyle
-	callStyle
+	// An operation's style is the kind of host memory that it copies.
+	callStyle = style(trace.Managed) + 1 + iota
 	failedStyle
 	rangeStyle
 	styleCount
@@ -40,11 +40,12 @@ func newLabeller(t *trace.Trace) *labeller {
 	return l
 }
 
+// ofOp names an operation as reports do, so that their names can be searched for.
 func (l *labeller) ofOp(op *trace.Op) uint32 {
-	if op.Kind == trace.Copy && op.HostMemory == trace.Pageable {
-		return l.of(op.Name, pageableStyle)
+	if op.Kind == trace.Copy {
+		return l.of(op.Name, style(op.HostMemory))
 	}
-	return l.of(op.Name, kernelStyle)
+	return l.of(op.Name, style(trace.MemoryUnknown))
 }
 
 // notReady is what a query of unfinished work returns, in the runtime and the driver alike.
@@ -59,11 +60,8 @@ func (l *labeller) ofCall(call *trace.Call) uint32 {
 
 func (l *labeller) ofRange(name trace.Name) uint32 { return l.of(name, rangeStyle) }
 
-var (
-	// A number that is not part of a word, as the 2 of conv2d is.
-	counter  = regexp.MustCompile(`\d+\b`)
-	pageable = regexp.MustCompile(`(?i)pageable`)
-)
+// counter is a number that is not part of a word, as the 2 of conv2d is.
+var counter = regexp.MustCompile(`#?\d+\b`)
 
 func (l *labeller) of(name trace.Name, style style) uint32 {
 	if id := l.known[style][name]; id != 0 {
@@ -71,16 +69,16 @@ func (l *labeller) of(name trace.Name, style style) uint32 {
 	}
 	text := l.names[name]
 	switch style {
-	case kernelStyle:
-		text = kernelname.Short(text)
-	case pageableStyle:
-		if !pageable.MatchString(text) {
-			text += " (pageable)"
-		}
+	case callStyle:
 	case failedStyle:
 		text += " (failed)"
 	case rangeStyle:
 		text = counter.ReplaceAllLiteralString(text, "#")
+	default:
+		text = kernelname.Short(text)
+		if memory := trace.Memory(style); memory != trace.MemoryUnknown && !strings.Contains(text, "(") {
+			text += " (" + memory.String() + ")"
+		}
 	}
 	text = shorten(text)
 	if l.ids[text] == 0 {
@@ -91,9 +89,11 @@ func (l *labeller) of(name trace.Name, style style) uint32 {
 	return l.ids[text]
 }
 
-func shorten(text string) string {
-	if utf8.RuneCountInString(text) <= maxLabel {
+func shorten(text string) string { return cut(text, maxLabel) }
+
+func cut(text string, letters int) string {
+	if utf8.RuneCountInString(text) <= letters {
 		return text
 	}
-	return string([]rune(text)[:maxLabel-1]) + "…"
+	return string([]rune(text)[:letters-1]) + "…"
 }

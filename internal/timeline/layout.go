@@ -1,9 +1,6 @@
 package timeline
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/streamgap/streamgap/trace"
@@ -15,6 +12,8 @@ type Layout struct {
 	// Groups holds each process's GPUs, then each process's threads.
 	Groups   []Group  `json:"groups"`
 	Overview Overview `json:"overview"`
+	// Heaviest names the GPU work that takes the most time, which gets the colours easiest to tell apart.
+	Heaviest []string `json:"heaviest"`
 }
 
 // Group is one process's streams on one GPU, or its threads.
@@ -37,8 +36,8 @@ type Track struct {
 	Kind string `json:"kind"`
 	// Owner indexes the trace's streams or threads.
 	Owner int32 `json:"owner"`
-	// Launches counts the operations that a thread launched.
-	Launches int `json:"launches,omitempty"`
+	// Minor marks a track that does next to nothing beside others of its group. These come last.
+	Minor bool `json:"minor,omitempty"`
 	// Lanes come from top to bottom.
 	Lanes []Lane `json:"lanes"`
 }
@@ -49,101 +48,36 @@ type Lane struct {
 	Kind LaneKind `json:"kind"`
 }
 
-func (b *Builder) layout() Layout {
-	return Layout{Duration: b.t.Duration, Groups: append(b.gpuGroups(), b.threadGroups()...)}
-}
-
-func (b *Builder) gpuGroups() []Group {
-	t := b.t
-	type place struct{ process, device int32 }
-	members := map[place][]int32{}
-	for i, stream := range t.Streams {
-		if len(b.streams[i].ops) > 0 {
-			context := t.Contexts[stream.Context]
-			at := place{context.Process, context.Device}
-			members[at] = append(members[at], int32(i))
-		}
-	}
-	groups, busy := []Group{}, make([]int32, len(t.Streams))
-	for _, at := range slices.SortedFunc(maps.Keys(members), func(x, y place) int {
-		return cmp.Or(cmp.Compare(t.Devices[x.device].Number, t.Devices[y.device].Number), cmp.Compare(x.process, y.process))
-	}) {
-		device, streams := t.Devices[at.device], members[at]
-		group := Group{ID: fmt.Sprint("g", len(groups)), Label: fmt.Sprint("GPU ", device.Number), Detail: shorten(device.Name), GPU: true}
-		if len(t.Processes) > 1 {
-			group.Label += fmt.Sprint(" · process ", t.Processes[at.process].PID)
-		}
-		if group.Busy = b.streams[streams[0]].work.lanes[0].ID; len(streams) > 1 || len(b.streams[streams[0]].work.lanes) > 1 {
-			group.Busy = b.newLane(BusyLane).ID
-			for _, stream := range streams {
-				busy[stream] = group.Busy
+// find gives the group and the track that hold a lane. A group's own lane has a track of the group's name.
+func (l *Layout) find(lane int32) (*Group, *Track) {
+	for g := range l.Groups {
+		group := &l.Groups[g]
+		for t := range group.Tracks {
+			if slices.ContainsFunc(group.Tracks[t].Lanes, func(l Lane) bool { return l.ID == lane }) {
+				return group, &group.Tracks[t]
 			}
 		}
-		slices.SortFunc(streams, func(i, j int32) int {
-			x, y := t.Streams[i], t.Streams[j]
-			return cmp.Or(cmp.Compare(x.Context, y.Context), trueFirst(x.Kind == trace.StreamLegacy, y.Kind == trace.StreamLegacy), cmp.Compare(x.ID, y.ID))
-		})
-		for _, i := range streams {
-			lanes := &b.streams[i]
-			group.Tracks = append(group.Tracks, Track{
-				ID: fmt.Sprint("s", i), Label: streamLabel(t.Streams[i]), Kind: t.Streams[i].Kind.String(), Owner: i,
-				Lanes: slices.Concat([]Lane{lanes.gaps}, lanes.work.lanes, lanes.projections.lanes),
-			})
+		if group.Busy == lane {
+			return group, &Track{Label: group.Label}
 		}
-		groups = append(groups, group)
 	}
-	b.writeBusy(busy)
-	return groups
+	return &Group{}, &Track{}
 }
 
-func streamLabel(stream trace.Stream) string {
-	switch {
-	case stream.Kind == trace.StreamLegacy:
-		return "default stream"
-	case stream.Kind == trace.StreamUnifiedMemory:
-		return "unified memory"
-	case stream.Name != "":
-		return fmt.Sprintf("%s (stream %d)", shorten(stream.Name), stream.ID)
-	}
-	return fmt.Sprint("stream ", stream.ID)
-}
-
-func (b *Builder) threadGroups() []Group {
-	t := b.t
-	tracks := make([][]Track, len(t.Processes))
-	for i, thread := range t.Threads {
-		lanes := &b.threads[i]
-		track := Track{
-			ID: fmt.Sprint("t", i), Label: fmt.Sprint("thread ", thread.TID), Kind: "thread", Owner: int32(i), Launches: lanes.launches,
-			Lanes: slices.Concat(lanes.ranges.lanes, lanes.calls.lanes, lanes.system.lanes, lanes.opens.lanes),
+// summaryLanes lists the lanes that folded GPUs show: their default streams' work, and when they are busy.
+func (l *Layout) summaryLanes() []int32 {
+	var marks, busy []int32
+	for _, group := range l.Groups {
+		for _, track := range group.Tracks {
+			for _, lane := range track.Lanes {
+				if track.Kind == trace.StreamLegacy.String() && lane.Kind == WorkLane {
+					marks = append(marks, lane.ID)
+				}
+			}
 		}
-		if thread.Name != "" {
-			track.Label = fmt.Sprintf("%s (thread %d)", shorten(thread.Name), thread.TID)
-		}
-		if len(track.Lanes) > 0 {
-			tracks[thread.Process] = append(tracks[thread.Process], track)
+		if group.GPU && !slices.Contains(marks, group.Busy) {
+			busy = append(busy, group.Busy)
 		}
 	}
-	var groups []Group
-	for i, process := range t.Processes {
-		if len(tracks[i]) == 0 {
-			continue
-		}
-		// The threads that feed the GPU come first, so that their arrows are short.
-		slices.SortFunc(tracks[i], func(x, y Track) int {
-			return cmp.Or(trueFirst(x.Launches > 0, y.Launches > 0), cmp.Compare(t.Threads[x.Owner].TID, t.Threads[y.Owner].TID))
-		})
-		groups = append(groups, Group{ID: fmt.Sprint("p", i), Label: fmt.Sprint("Process ", process.PID), Detail: shorten(process.Name), Tracks: tracks[i]})
-	}
-	return groups
-}
-
-func trueFirst(x, y bool) int {
-	switch {
-	case x == y:
-		return 0
-	case x:
-		return -1
-	}
-	return 1
+	return append(marks, busy...)
 }

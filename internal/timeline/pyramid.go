@@ -2,7 +2,8 @@ package timeline
 
 import "sort"
 
-// full is the fill of a bucket that its spans cover whole.
+// full is the fill of a bucket that lies within one span. One in which a span starts is never
+// quite full, so that many short events are not mistaken for a long one.
 const full = 255
 
 // bucket sums up the spans that touch one stretch of a lane.
@@ -13,12 +14,15 @@ type bucket struct {
 	longest int64
 	// label is that span's; of equals, the first.
 	label uint32
+	// starts is set if a span starts in it.
+	starts bool
 }
 
 func (b *bucket) merge(other *bucket) {
 	for i, ns := range other.ns {
 		b.ns[i] += ns
 	}
+	b.starts = b.starts || other.starts
 	if other.longest > b.longest {
 		b.longest, b.label = other.longest, other.label
 	}
@@ -36,6 +40,7 @@ func fillBuckets(buckets []bucket, from int64, level int, spans []span, kind Lan
 		for i := max(s.start-from, 0) >> level; i <= last; i++ {
 			b, start := &buckets[i], from+i<<level
 			b.ns[slot] += min(s.end, start+1<<level) - max(s.start, start)
+			b.starts = b.starts || s.start >= start
 			if s.length() >= b.longest {
 				b.longest, b.label = s.length()+1, s.label
 			}
@@ -63,8 +68,10 @@ func tabulate(buckets []bucket, level int, kind LaneKind) table {
 			for cause, ns := range b.ns {
 				t[cause][i] = fill(ns, level)
 			}
+		case b.starts || b.ns[0] < 1<<level:
+			t[0][i], t[1][i] = min(max(1, fill(b.ns[0], level)), full-1), int64(b.label)
 		default:
-			t[0][i], t[1][i] = max(1, fill(b.ns[0], level)), int64(b.label)
+			t[0][i], t[1][i] = full, int64(b.label)
 		}
 	}
 	return t

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"regexp"
 	"strings"
 )
+
+// MaxSearch is the most bytes of text that Search takes.
+const MaxSearch = 1000
 
 // Cursor is a place in the order of matches: by start, then lane, then index.
 type Cursor struct {
@@ -27,10 +31,10 @@ type Match struct {
 }
 
 // Search finds the next event after a cursor, or the last before it, whose name holds text in
-// either case. It wraps around at the ends of the run.
+// either case. A # in text also stands for any number. It wraps around at the ends of the run.
 func (r *Reader) Search(ctx context.Context, text string, from Cursor, backward bool) (Match, error) {
 	s := searcher{Reader: r, counts: map[int32][]int64{}}
-	if err := s.prepare(ctx, strings.ToLower(text)); err != nil || s.count == 0 {
+	if err := s.prepare(ctx, matcher(text)); err != nil || s.count == 0 {
 		return Match{}, err
 	}
 	match, err := s.step(ctx, from, backward)
@@ -41,6 +45,15 @@ func (r *Reader) Search(ctx context.Context, text string, from Cursor, backward 
 		return s.step(ctx, Cursor{Time: math.MaxInt64}, backward)
 	}
 	return s.step(ctx, Cursor{Time: -1}, backward)
+}
+
+func matcher(text string) func(name string) bool {
+	text = strings.ToLower(strings.ToValidUTF8(text, "\uFFFD"))
+	holds := func(name string) bool { return strings.Contains(name, text) }
+	if strings.Contains(text, "#") {
+		holds = regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(text), "#", `(?:#?\d+|#)`)).MatchString
+	}
+	return func(name string) bool { return holds(strings.ToLower(name)) }
 }
 
 type searcher struct {
@@ -55,11 +68,11 @@ func (s *searcher) matches(name, label uint32) bool {
 	return int(name) < len(s.names) && s.names[name] || int(label) < len(s.labels) && s.labels[label]
 }
 
-func (s *searcher) prepare(ctx context.Context, text string) (err error) {
-	if s.names, err = s.matchTable(ctx, namesTile, s.index.names, text); err != nil {
+func (s *searcher) prepare(ctx context.Context, matches func(string) bool) (err error) {
+	if s.names, err = s.matchTable(ctx, namesTile, s.index.names, matches); err != nil {
 		return err
 	}
-	if s.labels, err = s.matchTable(ctx, labelsTile, s.index.labels, text); err != nil {
+	if s.labels, err = s.matchTable(ctx, labelsTile, s.index.labels, matches); err != nil {
 		return err
 	}
 	var keys []Key
@@ -89,7 +102,7 @@ func (s *searcher) prepare(ctx context.Context, text string) (err error) {
 	return nil
 }
 
-func (s *searcher) matchTable(ctx context.Context, table int16, length int, text string) ([]bool, error) {
+func (s *searcher) matchTable(ctx context.Context, table int16, length int, matches func(string) bool) ([]bool, error) {
 	ids := make([]textID, length)
 	for i := range ids {
 		ids[i] = textID{table, uint32(i)}
@@ -97,7 +110,7 @@ func (s *searcher) matchTable(ctx context.Context, table int16, length int, text
 	texts, err := s.readTexts(ctx, ids...)
 	found := make([]bool, len(texts))
 	for i := range texts {
-		found[i] = strings.Contains(strings.ToLower(texts[i]), text)
+		found[i] = matches(texts[i])
 	}
 	return found, err
 }

@@ -22,8 +22,8 @@ import (
 	"github.com/streamgap/streamgap/trace"
 )
 
-// formatVersion leads every tile. Tiles of another version are made again from the original.
-const formatVersion = 1
+// Version leads every tile. Tiles of another version are refused, and must be made again from the original.
+const Version = 1
 
 const (
 	blockSize   = 2048

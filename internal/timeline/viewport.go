@@ -13,7 +13,8 @@ const (
 	// MaxWidth and MaxLanes bound a query.
 	MaxWidth = 16384
 	MaxLanes = 256
-	// maxAnswer bounds an answer's JSON, before any compression. One that would be longer is made coarser.
+	// maxAnswer bounds an answer's JSON, before any compression. One that would be longer is made
+	// coarser and, as a last resort, has its names cut short.
 	maxAnswer = 195_000
 	// pixelsPerSpan is the room that spans need, on average, to be sent one by one.
 	pixelsPerSpan = 3
@@ -24,7 +25,7 @@ type Query struct {
 	Interval
 	// Width is in pixels.
 	Width int
-	// Lanes defaults to the first MaxLanes.
+	// Lanes defaults to all of them or, of more than MaxLanes, to those that say the most.
 	Lanes []int32
 }
 
@@ -37,6 +38,8 @@ type Viewport struct {
 	Width int        `json:"width"`
 	Texts []string   `json:"texts"`
 	Lanes []LaneView `json:"lanes"`
+	// LaneCount is how many lanes the run has, numbered from 1.
+	LaneCount int `json:"lane_count"`
 }
 
 // LaneView is one lane of a viewport. Of Spans and Buckets, one is set.
@@ -59,7 +62,8 @@ type Spans struct {
 	Causes []int `json:"causes,omitempty"`
 }
 
-// Buckets gives how full each bucket is, from 0 to 255. Only an empty one is 0.
+// Buckets gives how full each bucket is, from 0 to 255. Only an empty one is 0, and
+// only one within a single event is 255.
 type Buckets struct {
 	Fill []byte `json:"fill,omitempty"`
 	// Texts holds a varint for each bucket that is not empty: the text of its longest span.
@@ -79,21 +83,47 @@ func (r *Reader) Viewport(ctx context.Context, q Query) ([]byte, error) {
 	q.From = min(max(q.From, 0), end)
 	q.To = max(min(q.To, end), q.From+1)
 	if q.Lanes == nil {
-		for lane := 1; lane < len(r.index.lanes) && lane <= MaxLanes; lane++ {
-			q.Lanes = append(q.Lanes, int32(lane))
+		var err error
+		if q.Lanes, err = r.defaultLanes(ctx); err != nil {
+			return nil, err
 		}
 	}
-	for q.Width = min(max(q.Width, 1), MaxWidth); ; {
+	q.Width = min(max(q.Width, 1), MaxWidth)
+	for letters := maxLabel; ; {
 		view, err := r.viewport(ctx, q, maxLevel(end))
 		if err != nil {
 			return nil, err
 		}
+		for i, text := range view.Texts {
+			view.Texts[i] = cut(text, letters)
+		}
 		answer, err := json.Marshal(view)
-		if err != nil || len(answer) <= maxAnswer || q.Width == 1 {
+		if err != nil || len(answer) <= maxAnswer || letters == 1 {
 			return answer, err
+		}
+		if q.Width == 1 {
+			letters /= 2
 		}
 		q.Width = max(1, min(q.Width/2, q.Width*maxAnswer/len(answer)))
 	}
+}
+
+// defaultLanes, where it must choose, puts first each GPU's summary and its default streams.
+func (r *Reader) defaultLanes(ctx context.Context) ([]int32, error) {
+	var lanes []int32
+	if len(r.index.lanes)-1 > MaxLanes {
+		layout, err := r.Layout(ctx)
+		if err != nil {
+			return nil, err
+		}
+		lanes = layout.summaryLanes()
+	}
+	for lane := int32(1); int(lane) < len(r.index.lanes) && len(lanes) < MaxLanes; lane++ {
+		if !slices.Contains(lanes, lane) {
+			lanes = append(lanes, lane)
+		}
+	}
+	return lanes[:min(len(lanes), MaxLanes)], nil
 }
 
 // viewBuilder is a viewport under way.
@@ -113,7 +143,7 @@ func (r *Reader) viewport(ctx context.Context, q Query, maxLevel int) (*Viewport
 	}
 	in := Interval{q.From >> level << level, ((q.To-1)>>level + 1) << level}
 	v := viewBuilder{Reader: r, level: level, places: map[textID]int{},
-		view: Viewport{Interval: in, BucketNS: 1 << level, Width: q.Width, Lanes: []LaneView{}}}
+		view: Viewport{Interval: in, BucketNS: 1 << level, Width: q.Width, Lanes: []LaneView{}, LaneCount: len(r.index.lanes) - 1}}
 	if err := v.prefetch(ctx, q.Lanes); err != nil {
 		return nil, err
 	}
@@ -126,9 +156,6 @@ func (r *Reader) viewport(ctx context.Context, q Query, maxLevel int) (*Viewport
 	}
 	var err error
 	v.view.Texts, err = r.readTexts(ctx, v.texts...)
-	for i, text := range v.view.Texts {
-		v.view.Texts[i] = shorten(text)
-	}
 	return &v.view, err
 }
 
