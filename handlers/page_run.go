@@ -1,11 +1,10 @@
 package handlers
 
 import (
-	"bytes"
 	"errors"
+	"io"
 	"mime"
 	"net/http"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 
@@ -49,22 +48,18 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) (err error) {
 	return render(w, r, status, page.View())
 }
 
-// exportRun sends one of the page's tables as CSV.
+// exportRun sends the report as Markdown, or one of the page's tables as CSV.
 func (s *server) exportRun(w http.ResponseWriter, r *http.Request) (err error) {
 	page, file := s.newRunPage(r), chi.URLParam(r, "file")
 	if page.Report, err = s.report(r, page.Run, page.Window); err != nil {
 		return err
 	}
-	var body bytes.Buffer
-	table, isCSV := strings.CutSuffix(file, ".csv")
-	found, err := page.WriteCSV(&body, table)
-	if err != nil {
-		return err
-	} else if !found || !isCSV {
-		return refuse(http.StatusNotFound, "this run has no such table; the run's page links to those that it has")
+	content, mediaType, found := page.Export(file)
+	if !found {
+		return refuse(http.StatusNotFound, "this run has no such file; the run's page links to those that it has")
 	}
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": page.Run.Name + "-" + file}))
-	_, _ = body.WriteTo(w)
+	_, _ = io.WriteString(w, content)
 	return nil
 }

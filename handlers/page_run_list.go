@@ -19,6 +19,11 @@ func (s *server) runListPage(w http.ResponseWriter, r *http.Request) error {
 	if page.RunPage, err = s.store.ListRuns(r.Context(), filter); err != nil {
 		return err
 	}
+	if filter.Query != "" {
+		if page.Kernels, err = s.store.MatchingKernels(r.Context(), page.Runs, filter.Query); err != nil {
+			return err
+		}
+	}
 	if page.Choices, err = s.store.RunChoices(r.Context()); err != nil {
 		return err
 	}

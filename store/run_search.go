@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // Runs repeat few names, and few sets of kernels, many times. A search therefore looks at the
@@ -46,4 +48,23 @@ func newestOfEach(column string) string {
 		UNION ALL
 		SELECT next.* FROM hop, LATERAL (` + selection + ` WHERE ` + column + ` < hop.value` + last + `) next)
 	SELECT * FROM hop) newest`
+}
+
+// MatchingKernels returns, by run, the kernel with the most time among those whose name holds text.
+func (s *Store) MatchingKernels(ctx context.Context, runs []Run, text string) (map[string]string, error) {
+	ids := make([]string, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	rows, _ := s.pool.Query(ctx, `
+		SELECT id, name FROM unnest($1::text[]) id, LATERAL (
+			SELECT name FROM kernels WHERE run_id = id AND strpos(lower(name), lower($2)) > 0 ORDER BY position LIMIT 1) first`,
+		ids, cleanText(text))
+	var id, name string
+	kernels := map[string]string{}
+	_, err := pgx.ForEachRow(rows, []any{&id, &name}, func() error {
+		kernels[id] = name
+		return nil
+	})
+	return kernels, err
 }

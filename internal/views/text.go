@@ -36,14 +36,14 @@ func Sentence(message string) string {
 	return message + "."
 }
 
-// ShortCommit shortens a hash as git does. Any other name of a commit stays whole.
-func ShortCommit(commit string) string {
-	hash, suffix, marked := strings.Cut(commit, "-")
-	if len(hash) <= 12 || strings.Trim(hash, "0123456789abcdef") != "" {
-		return commit
+// ShareOf is the caption of a finding's share.
+func ShareOf(rule string, paced bool) string {
+	switch {
+	case rule == "spin-wait":
+		return "of a core"
+	case paced:
+		return "of the latency"
+	default:
+		return "time lost"
 	}
-	if marked {
-		return hash[:8] + "-" + suffix
-	}
-	return hash[:8]
 }

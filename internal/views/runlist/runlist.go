@@ -14,6 +14,8 @@ import (
 type Page struct {
 	store.RunPage
 	Choices store.RunChoices
+	// Kernels holds, by run, the kernel that the search found in it.
+	Kernels map[string]string
 	// Query is the address's, and so the whole state of the list.
 	Query url.Values
 	// Server is the address that an agent would upload to.

@@ -49,7 +49,11 @@ func bars[Row any](label string, rows []Row, name func(Row) string, parts []part
 			charts.WithBarChartOpts(opts.BarChart{Stack: "all", BarWidth: "16"}),
 			charts.WithItemStyleOpts(opts.ItemStyle{Color: part.color}))
 	}
-	return views.ChartSpec{Label: label, Chart: chart, Unit: "ns", Height: 64 + 26*len(rows)}
+	height := 40 + 26*len(rows)
+	if len(parts) > 1 {
+		height += 24
+	}
+	return views.ChartSpec{Label: label, Chart: chart, Unit: "ns", Height: height}
 }
 
 func (p Page) causeChart() views.ChartSpec {
@@ -83,8 +87,7 @@ func (p Page) deviceChart() views.ChartSpec {
 
 func (p Page) threadChart() views.ChartSpec {
 	type thread = analysis.ThreadSummary
-	threads := slices.SortedStableFunc(slices.Values(p.Report.Threads), func(a, b thread) int { return cmp.Compare(b.CPUNS, a.CPUNS) })
-	return bars("Each thread's CPU time", threads, func(t thread) string { return t.Label }, []part[thread]{
+	return bars("Each thread's CPU time", p.busiestThreads(), func(t thread) string { return t.Label }, []part[thread]{
 		{"In waits", "var(--cause-host-blocked)", func(t thread) int64 { return t.WaitNS }},
 		{"In launches", "var(--cause-launch)", func(t thread) int64 { return t.LaunchNS }},
 		{"In its own code", "var(--work)", func(t thread) int64 { return t.OwnNS }},
@@ -129,6 +132,10 @@ func (p Page) iterationChart() views.ChartSpec {
 	chart.SetGlobalOptions(charts.WithTooltipOpts(opts.Tooltip{Trigger: "axis", AxisPointer: &opts.AxisPointer{Type: "shadow"}}))
 	chart.SetXAxis(numbers).AddSeries("Latency", latencies,
 		charts.WithBarChartOpts(opts.BarChart{BarCategoryGap: "10%"}),
-		charts.WithItemStyleOpts(opts.ItemStyle{Color: "var(--work)"}))
-	return views.ChartSpec{Label: "The latency of each iteration", Chart: chart, Unit: "ns", Height: 220, Links: [][]string{links}}
+		charts.WithItemStyleOpts(opts.ItemStyle{Color: "var(--work)"}),
+		charts.WithMarkLineNameYAxisItemOpts(opts.MarkLineNameYAxisItem{Name: "median", YAxis: p.Report.Iterations.P50NS}),
+		charts.WithMarkLineStyleOpts(opts.MarkLineStyle{
+			Symbol: []string{"none", "none"}, Label: &opts.Label{Show: opts.Bool(false)}, LineStyle: &opts.LineStyle{Color: "var(--series-2)", Width: 1.5},
+		}))
+	return views.ChartSpec{Label: "The latency of each iteration", Chart: chart, Unit: "ns", Height: 260, Links: [][]string{links}}
 }

@@ -1,8 +1,9 @@
 package runpage
 
 import (
-	"fmt"
-	"strings"
+	"math"
+	"slices"
+	"strconv"
 
 	"github.com/streamgap/streamgap/analysis"
 	"github.com/streamgap/streamgap/internal/human"
@@ -30,50 +31,49 @@ func measured[N int | int64 | float64](amount N, text string) string {
 	return text
 }
 
-// span gives a prediction's two ends, or one figure where they read the same: "261–265 ms".
-func span(saving *analysis.Saving) string {
-	if saving == nil {
-		return ""
+// moment gives a time in the run, with the digits to tell it from its neighbours: "1.6234 s".
+func moment(ns int64) string {
+	value, units := float64(ns), []string{"ns", "µs", "ms", "s"}
+	for ; value >= 1000 && len(units) > 1; units = units[1:] {
+		value /= 1000
 	}
-	low, high := human.Duration(saving.Low), human.Duration(saving.High)
-	lowNumber, lowUnit, _ := strings.Cut(low, " ")
-	switch {
-	case low == high:
-		return low
-	case saving.Low == 0 || strings.HasSuffix(high, " "+lowUnit):
-		return lowNumber + "–" + high
-	default:
-		return low + " – " + high
-	}
+	scale := math.Pow10(max(1, 5-len(strconv.Itoa(int(value)))))
+	return strconv.FormatFloat(math.Round(value*scale)/scale, 'f', -1, 64) + " " + units[0]
 }
 
-func findingFigures(f analysis.Finding) []figure {
+func (p Page) findingFigures(f analysis.Finding) []figure {
+	if f.Rule == "async-timing" {
+		if i := slices.IndexFunc(p.Report.Ranges, func(r analysis.RangeSummary) bool { return r.Name == f.Subject }); i >= 0 {
+			return clockFigures(p.Report.Ranges[i])
+		}
+	}
+	var latency string
+	if f.LatencySaving != nil && f.LatencySaving.High > 0 && !p.Report.Iterations.Paced {
+		latency = span(*f.LatencySaving)
+	}
 	return known(
-		figure{"Predicted saving", span(f.Saving)},
-		figure{"Latency saved", span(f.LatencySaving)},
-		figure{"Share lost", measured(f.Share, human.Percent(f.Share))},
 		figure{"Measured stall", measured(f.StallNS, human.Duration(f.StallNS))},
-		figure{"Times", human.Count(f.Count)},
+		figure{"Latency saved per iteration", latency},
 	)
 }
 
-// allFixes says what mending every finding saves, where that is more than one prediction.
-func allFixes(report *analysis.Report) string {
-	predictions := 0
-	for _, f := range report.Findings {
-		if f.Saving != nil || f.LatencySaving != nil {
-			predictions++
+// clockFigures are the means over a range's instances.
+func clockFigures(r analysis.RangeSummary) []figure {
+	each := func(total int64) string { return measured(total, human.Duration(total/int64(max(1, r.Count)))) }
+	return known(figure{"Host", each(r.HostNS)}, figure{"GPU", each(r.GPUNS)},
+		figure{"Launch to finish", each(r.FinishNS)}, figure{"Event timer", each(r.EventsNS)})
+}
+
+// byReason puts the rules that lack the same data together, a line each.
+func byReason(unchecked []analysis.Unchecked) (groups []figure) {
+	for _, u := range unchecked {
+		if i := slices.IndexFunc(groups, func(g figure) bool { return g.value == u.Reason }); i >= 0 {
+			groups[i].label += "\n" + u.Rule
+		} else {
+			groups = append(groups, figure{u.Rule, u.Reason})
 		}
 	}
-	switch replay := report.Replay; {
-	case predictions < 2:
-		return ""
-	case report.Iterations.Paced && replay.LatencySaving != nil:
-		return span(replay.LatencySaving) + " of the latency of " + human.Duration(report.Iterations.MeanNS)
-	case replay.Saving != nil:
-		return span(replay.Saving) + " of " + human.Duration(report.WindowNS)
-	}
-	return ""
+	return groups
 }
 
 func headFigures(report *analysis.Report) []figure {
@@ -94,12 +94,19 @@ func headFigures(report *analysis.Report) []figure {
 func iterationFigures(it analysis.Iterations) []figure {
 	return []figure{
 		{"Iterations", human.Count(it.Count)},
-		{"Per second", floatCell(it.PerSecond).text},
+		{"Per second", rate(it.PerSecond)},
 		{"Mean latency", human.Duration(it.MeanNS)},
 		{"Median", human.Duration(it.P50NS)},
 		{"p99", human.Duration(it.P99NS)},
-		{"GPU time of one", human.Duration(it.GPUNS)},
+		{"GPU time each", human.Duration(it.GPUNS)},
 	}
+}
+
+func rate(perSecond float64) string {
+	if perSecond >= 100 {
+		return human.Count(int64(math.Round(perSecond)))
+	}
+	return strconv.FormatFloat(perSecond, 'g', 3, 64)
 }
 
 func iterationNote(it analysis.Iterations) string {
@@ -118,22 +125,6 @@ func iterationNote(it analysis.Iterations) string {
 		note += " The chart and the table hold the slowest of each stretch."
 	}
 	return note
-}
-
-func conditionFigures(d analysis.DeviceSummary) []figure {
-	c := d.Conditions
-	return known(
-		figure{"Name", d.Name},
-		figure{"UUID", d.UUID},
-		figure{"SM clock", measured(c.SMClockMHz, human.Count(c.SMClockMHz)+" MHz")},
-		figure{"Memory clock", measured(c.MemoryClockMHz, human.Count(c.MemoryClockMHz)+" MHz")},
-		figure{"Power limit", measured(c.PowerLimitW, human.Count(c.PowerLimitW)+" W")},
-		figure{"Temperature", measured(c.TemperatureC, human.Count(c.TemperatureC)+" °C")},
-		figure{"Throttled by", human.List(c.Throttling)},
-		figure{"PCIe link", measured(c.PCIeGeneration, fmt.Sprintf("Gen %d ×%d", c.PCIeGeneration, c.PCIeWidth))},
-		figure{"Driver mode", c.DriverMode},
-		figure{"Other processes", measured(c.OtherProcesses, human.Count(c.OtherProcesses))},
-	)
 }
 
 // crowded names the GPUs that a process outside the program used during the recording.

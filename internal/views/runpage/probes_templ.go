@@ -417,6 +417,14 @@ func stage(probe trace.Probe, suspect bool) templ.Component {
 	})
 }
 
+func (p Page) stageCount() int {
+	stages := map[string]bool{}
+	for _, probe := range p.Report.Probes {
+		stages[probe.Stage] = true
+	}
+	return len(stages)
+}
+
 func (p Page) suspects(probe trace.Probe) bool {
 	for _, finding := range p.Report.Findings {
 		if finding.Rule == "suspect-buffer" && finding.Subject == probe.Stage {

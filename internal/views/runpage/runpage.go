@@ -11,9 +11,7 @@ import (
 
 	"github.com/streamgap/streamgap/analysis"
 	"github.com/streamgap/streamgap/internal/access"
-	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/internal/views"
-	"github.com/streamgap/streamgap/internal/views/runedit"
 	"github.com/streamgap/streamgap/store"
 )
 
@@ -45,9 +43,6 @@ func (p Page) frame() views.Page {
 		frame.Description = strings.TrimSpace(p.Report.Verdict.Headline + " " + p.Report.Verdict.Detail)
 		frame.Scripts = []string{"js/run.js"}
 	}
-	if p.Viewer.IsMember() {
-		frame.Scripts = append(frame.Scripts, runedit.Script)
-	}
 	return frame
 }
 
@@ -78,12 +73,11 @@ func (p Page) link(pairs ...string) string { return p.path() + p.query(pairs...)
 
 func (p Page) stretch(from, to int64) string { return p.link("mark", fmt.Sprintf("%d-%d", from, to)) }
 
-// search finds a name in the timeline, by its start where the report has merged or shortened names.
-func (p Page) search(name string) string {
-	if end := strings.IndexAny(name, "#<…"); end > 0 {
-		name = name[:end]
-	}
-	return p.link("find", name)
+func (p Page) search(name string) string { return p.link("find", name) }
+
+// searchRange goes by the longest fixed part of a name in which the report has put "#" for numbers.
+func (p Page) searchRange(name string) string {
+	return p.search(slices.MaxFunc(strings.Split(name, "#"), func(a, b string) int { return len(a) - len(b) }))
 }
 
 func (p Page) file(name string) string {
@@ -124,36 +118,8 @@ func (p Page) tone() string {
 	if severity := p.leading().Severity; severity != "" {
 		return string(severity)
 	}
-	if p.Report.Totals.SpanNS == 0 {
+	if !p.Report.Replay.Ran { // Too little was checked for a clean bill of health.
 		return "info"
 	}
 	return "good"
-}
-
-func (p Page) recordingFigures() []figure {
-	run := p.Run
-	return known(
-		figure{"Host", run.Host},
-		figure{"Driver", run.Driver},
-		figure{"CUDA", run.CUDA},
-		figure{"Commit", run.Commit},
-		figure{"Recorder", cmp.Or(run.Recorder, run.Source)},
-		figure{"Recorded", run.RecordedAt.UTC().Format("2 Jan 2006, 15:04:05 UTC")},
-		figure{"Uploaded by", run.Uploader.Name},
-		figure{"File size", human.Bytes(run.Size)},
-	)
-}
-
-func (p Page) contentFigures() []figure {
-	totals, window := p.Report.Totals, p.Report.Window
-	return known(
-		figure{"Length", human.Duration(p.Run.DurationNS)},
-		figure{"Kernels", human.Count(totals.Kernels)},
-		figure{"Copies", human.Count(totals.Copies)},
-		figure{"Memsets", human.Count(totals.Memsets)},
-		figure{"Whole graphs", measured(totals.Graphs, human.Count(totals.Graphs))},
-		figure{"GPU busy", human.Duration(totals.BusyNS) + " of " + human.Duration(totals.SpanNS)},
-		figure{"Window", fmt.Sprintf("%s, from %s to %s", window.Label, human.Duration(window.StartNS), human.Duration(window.EndNS))},
-		figure{"Replay", p.Report.Replay.Summary},
-	)
 }

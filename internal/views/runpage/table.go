@@ -2,22 +2,27 @@ package runpage
 
 import (
 	"encoding/csv"
-	"io"
 	"strconv"
 	"strings"
 
 	"github.com/streamgap/streamgap/internal/human"
 )
 
-// shownRows bounds a table on the page. Its CSV has every row.
-const shownRows = 500
+const (
+	// shownRows bounds a table on the page. Its CSV has every row.
+	shownRows = 500
+	// glanceRows is how many rows need no filter.
+	glanceRows = 12
+)
 
 // table is drawn on the page and written as CSV, so that the two cannot differ.
 type table struct {
 	// name is the table's name in the address of its CSV.
 	name, title string
-	columns     []column
-	rows        [][]cell
+	// sortedBy is the title of the column by which the rows come, the most first, if there is one.
+	sortedBy string
+	columns  []column
+	rows     [][]cell
 }
 
 type column struct {
@@ -28,7 +33,9 @@ type column struct {
 type kind uint8
 
 const (
+	// words may wrap, and a label may not.
 	words kind = iota
+	label
 	// symbol is a name from the trace, which may be of any length.
 	symbol
 	number
@@ -45,7 +52,8 @@ var csvUnits = map[kind]string{nanoseconds: " (ns)", bytes: " (bytes)", percent:
 type cell struct {
 	// text is for people; value is exact, for sorting and CSV.
 	text, value string
-	href        string
+	// aside is a lesser figure, under the text.
+	aside, href string
 	// share, if above 0, is drawn as a bar.
 	share float64
 }
@@ -62,6 +70,17 @@ func durationCell(ns int64) cell {
 	}
 	return cell{text: human.Duration(ns), value: strconv.FormatInt(ns, 10)}
 }
+
+// sumCell is a sum over count instances, with their mean.
+func sumCell(ns int64, count int) cell {
+	c := durationCell(ns)
+	if ns > 0 && count > 1 {
+		c.aside = human.Duration(ns/int64(count)) + " each"
+	}
+	return c
+}
+
+func momentCell(ns int64) cell { return cell{text: moment(ns), value: strconv.FormatInt(ns, 10)} }
 
 func floatCell(value float64) cell {
 	return cell{text: strconv.FormatFloat(value, 'g', 4, 64), value: strconv.FormatFloat(value, 'g', -1, 64)}
@@ -88,7 +107,7 @@ func (t table) shown() [][]cell { return t.rows[:min(len(t.rows), shownRows)] }
 
 // compact drops the columns in which no row says anything, such as CPU time that was not measured.
 func (t table) compact() table {
-	kept := table{name: t.name, title: t.title, rows: make([][]cell, len(t.rows))}
+	kept := table{name: t.name, title: t.title, sortedBy: t.sortedBy, rows: make([][]cell, len(t.rows))}
 	for i, column := range t.columns {
 		filled := i == 0
 		for _, row := range t.rows {
@@ -105,7 +124,7 @@ func (t table) compact() table {
 	return kept
 }
 
-func (t table) writeCSV(w io.Writer) error {
+func (t table) csv() string {
 	records := make([][]string, 1+len(t.rows))
 	for i, column := range t.columns {
 		records[0] = append(records[0], column.title+csvUnits[column.kind])
@@ -117,7 +136,9 @@ func (t table) writeCSV(w io.Writer) error {
 			records[r+1] = append(records[r+1], value)
 		}
 	}
-	return csv.NewWriter(w).WriteAll(records)
+	var text strings.Builder
+	_ = csv.NewWriter(&text).WriteAll(records) // A Builder cannot fail.
+	return text.String()
 }
 
 // disarm keeps a spreadsheet from running text as a formula.

@@ -3,27 +3,12 @@ package runpage
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/streamgap/streamgap/analysis"
 	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/trace"
 )
-
-// WriteCSV writes the page's table of that name, and reports whether there is one.
-func (p Page) WriteCSV(w io.Writer, name string) (bool, error) {
-	tables := []table{p.findings(), p.kernels(), p.copies(), p.ranges(), p.iterations(), p.streams(), p.devices(), p.threads(), p.probes()}
-	for _, finding := range p.Report.Findings {
-		tables = append(tables, culprits(finding), orderings(finding))
-	}
-	for _, t := range tables {
-		if t.name == name {
-			return true, t.writeCSV(w)
-		}
-	}
-	return false, nil
-}
 
 func (p Page) findings() table {
 	t := table{name: "findings", title: "Findings", columns: []column{
@@ -42,7 +27,7 @@ func (p Page) findings() table {
 
 func culprits(f analysis.Finding) table {
 	t := table{name: f.Rule + "-culprits", title: "Culprits", columns: []column{
-		{"Name", symbol}, {"Count", number}, {"Stall", nanoseconds}, {"Launched by", words}}}
+		{"Name", symbol}, {"Count", number}, {"Stall", nanoseconds}, {"Caller", words}}}
 	for _, c := range f.Culprits {
 		t.rows = append(t.rows, []cell{textCell(c.Name), countCell(c.Count), durationCell(c.StallNS), textCell(c.Launcher)})
 	}
@@ -51,11 +36,11 @@ func culprits(f analysis.Finding) table {
 
 func orderings(f analysis.Finding) table {
 	t := table{name: f.Rule + "-orderings", title: "Orderings that only the default stream keeps", columns: []column{
-		{"First", words}, {"Its work", symbol}, {"Then", words}, {"Its work", symbol}, {"Times", number}, {"Fed by", words}}}
+		{"First", label}, {"Work first", symbol}, {"Then", label}, {"Work then", symbol}, {"Times", number}, {"Fed by", label}}}
 	for _, o := range f.Orderings {
-		feeder := "different threads"
+		feeder := "two threads"
 		if o.SameThread {
-			feeder = "one thread: may share data"
+			feeder = "one thread"
 		}
 		t.rows = append(t.rows, []cell{textCell(o.First), textCell(o.FirstOp), textCell(o.Then), textCell(o.ThenOp), countCell(o.Count), textCell(feeder)})
 	}
@@ -67,9 +52,9 @@ func (p Page) kernels() table { return p.operations("kernels", "Kernels", p.Repo
 func (p Page) copies() table { return p.operations("copies", "Copies and memsets", p.Report.Copies) }
 
 func (p Page) operations(name, title string, ops []analysis.OpSummary) table {
-	t := table{name: name, title: title, columns: []column{
+	t := table{name: name, title: title, sortedBy: "Total", columns: []column{
 		{"Name", symbol}, {"Count", number}, {"Total", nanoseconds}, {"Share", percent}, {"Median", nanoseconds},
-		{"p99", nanoseconds}, {"Size", bytes}, {"On the default stream", number}, {"Launched by", words}}}
+		{"p99", nanoseconds}, {"Size", bytes}, {"On the default stream", number}, {"Caller", words}}}
 	var total int64
 	for _, op := range ops {
 		total += op.TotalNS
@@ -85,18 +70,18 @@ func (p Page) operations(name, title string, ops []analysis.OpSummary) table {
 }
 
 func (p Page) ranges() table {
-	t := table{name: "ranges", title: "Ranges", columns: []column{
+	t := table{name: "ranges", title: "Ranges", sortedBy: "Host", columns: []column{
 		{"Name", symbol}, {"Count", number}, {"Host", nanoseconds}, {"GPU", nanoseconds}, {"Launch to finish", nanoseconds},
-		{"Event timer", nanoseconds}, {"CPU", nanoseconds}, {"Why they differ", words}}}
+		{"Event timer", nanoseconds}, {"Why they differ", words}}}
 	for _, r := range p.Report.Ranges {
-		t.rows = append(t.rows, []cell{textCell(r.Name).linked(p.search(r.Name)), countCell(r.Count), durationCell(r.HostNS),
-			durationCell(r.GPUNS), durationCell(r.FinishNS), durationCell(r.EventsNS), durationCell(r.CPUNS), textCell(r.Explanation)})
+		t.rows = append(t.rows, []cell{textCell(r.Name).linked(p.searchRange(r.Name)), countCell(r.Count), sumCell(r.HostNS, r.Count),
+			sumCell(r.GPUNS, r.Count), sumCell(r.FinishNS, r.Count), sumCell(r.EventsNS, r.Count), textCell(r.Explanation)})
 	}
 	return t
 }
 
 func (p Page) iterations() table {
-	t := table{name: "iterations", title: "Iterations, slowest first", columns: []column{
+	t := table{name: "iterations", title: "Iterations", sortedBy: "Latency", columns: []column{
 		{"Iteration", number}, {"Start", nanoseconds}, {"Latency", nanoseconds}, {"Of the median", number}}}
 	slowest := slices.SortedStableFunc(slices.Values(p.Report.Iterations.Series), func(a, b analysis.Iteration) int {
 		return cmp.Compare(b.LatencyNS, a.LatencyNS)
@@ -104,7 +89,7 @@ func (p Page) iterations() table {
 	for _, it := range slowest {
 		times := ratio(it.LatencyNS, p.Report.Iterations.P50NS)
 		t.rows = append(t.rows, []cell{countCell(it.Index + 1).linked(p.stretch(it.StartNS, it.StartNS+it.LatencyNS)),
-			durationCell(it.StartNS), durationCell(it.LatencyNS), {text: fmt.Sprintf("%.2f×", times), value: fmt.Sprintf("%.3f", times)}})
+			momentCell(it.StartNS), durationCell(it.LatencyNS), {text: fmt.Sprintf("%.2f×", times), value: fmt.Sprintf("%.3f", times)}})
 	}
 	return t
 }
@@ -116,7 +101,7 @@ func causes() []trace.Cause {
 
 func (p Page) streams() table {
 	t := table{name: "streams", title: "Each stream's time, by cause", columns: []column{
-		{"Stream", symbol}, {"Kind", words}, {"Operations", number}, {"At work", nanoseconds}}}
+		{"Stream", label}, {"Kind", label}, {"Operations", number}, {"At work", nanoseconds}}}
 	for _, cause := range causes() {
 		t.columns = append(t.columns, column{cause.Label(), nanoseconds})
 	}
@@ -134,20 +119,37 @@ func deviceLabel(d analysis.DeviceSummary) string { return fmt.Sprintf("GPU %d",
 
 func (p Page) devices() table {
 	t := table{name: "devices", title: "Overlap on each GPU", columns: []column{
-		{"GPU", words}, {"Name", words}, {"Several streams", nanoseconds}, {"One stream", nanoseconds}, {"Idle", nanoseconds}}}
+		{"GPU", label}, {"Name", label}, {"Several streams", nanoseconds}, {"One stream", nanoseconds}, {"Idle", nanoseconds}}}
 	for _, d := range p.Report.Devices {
 		t.rows = append(t.rows, []cell{textCell(deviceLabel(d)), textCell(d.Name), durationCell(d.SeveralNS), durationCell(d.OneNS), durationCell(d.IdleNS)})
 	}
 	return t
 }
 
+func (p Page) busiestThreads() []analysis.ThreadSummary {
+	return slices.SortedStableFunc(slices.Values(p.Report.Threads), func(a, b analysis.ThreadSummary) int { return cmp.Compare(b.CPUNS, a.CPUNS) })
+}
+
 func (p Page) threads() table {
-	t := table{name: "threads", title: "Each thread's CPU time", columns: []column{
-		{"Thread", symbol}, {"CPU", nanoseconds}, {"Of a core", percent}, {"In waits", nanoseconds},
+	t := table{name: "threads", title: "CPU time of threads", sortedBy: "CPU", columns: []column{
+		{"Thread", label}, {"CPU", nanoseconds}, {"Of a core", percent}, {"In waits", nanoseconds},
 		{"In launches", nanoseconds}, {"In its own code", nanoseconds}}}
-	for _, th := range p.Report.Threads {
+	for _, th := range p.busiestThreads() {
 		t.rows = append(t.rows, []cell{textCell(th.Label), durationCell(th.CPUNS), shareCell(th.CPUNS, p.Report.WindowNS),
 			durationCell(th.WaitNS), durationCell(th.LaunchNS), durationCell(th.OwnNS)})
+	}
+	return t
+}
+
+func (p Page) rangeCPU() table {
+	t := table{name: "range-cpu", title: "CPU time in ranges", sortedBy: "CPU", columns: []column{
+		{"Name", symbol}, {"Count", number}, {"CPU", nanoseconds}, {"Host", nanoseconds}, {"Of a core", percent}}}
+	busiest := slices.SortedStableFunc(slices.Values(p.Report.Ranges), func(a, b analysis.RangeSummary) int { return cmp.Compare(b.CPUNS, a.CPUNS) })
+	for _, r := range busiest {
+		if r.CPUNS > 0 {
+			t.rows = append(t.rows, []cell{textCell(r.Name).linked(p.searchRange(r.Name)), countCell(r.Count),
+				sumCell(r.CPUNS, r.Count), sumCell(r.HostNS, r.Count), shareCell(r.CPUNS, r.HostNS)})
+		}
 	}
 	return t
 }

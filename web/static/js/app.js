@@ -1,13 +1,15 @@
 // What every page does. Markup asks for it with data attributes, since inline script is forbidden.
 import { copy, find, on } from "./dom.js";
-import { makeSortable } from "./sort.js";
+import { filter, makeSortable } from "./table.js";
 
-on("click", "[data-copy]", (button) => copy(button.dataset.copy ?? ""));
+on("click", "[data-copy]", (button) => copy(button.dataset.copy ?? "", button.dataset.copied));
 on("click", "[data-dialog]", (button) => find(`#${button.dataset.dialog}`, HTMLDialogElement).showModal());
 on("click", "dialog [data-close]", (button) => button.closest("dialog")?.close());
 on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
 on("change", "form[data-autosubmit] :is(select, [type=checkbox], [type=radio])", (control) =>
   control.closest("form")?.requestSubmit());
+on("input", "[data-filter]", (field) =>
+  filter(find(`[data-table="${field.dataset.filter}"]`, HTMLTableElement), /** @type {HTMLInputElement} */ (field).value));
 on("mouseover", "time", (time) => (time.title = new Date(time.getAttribute("datetime") ?? "").toLocaleString()));
 
 for (const table of document.querySelectorAll("table")) {

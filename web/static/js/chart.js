@@ -15,6 +15,10 @@ const echarts = /** @type {any} */ (globalThis).echarts;
 /** @type {Record<string, (value: number) => string>} */
 const formats = { ns: (value) => (value ? duration(value) : "0"), "%": (value) => `${Number(value.toFixed(1))}%` };
 
+const legendLine = 24;
+/** A longer legend scrolls. */
+const mostLegendLines = 4;
+
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   for (const element of document.querySelectorAll(".chart")) {
     if (element instanceof HTMLElement && element.clientWidth > 0) draw(element);
@@ -30,8 +34,13 @@ export function draw(element) {
   echarts.dispose(element);
   /** @type {Spec} */
   const spec = JSON.parse(element.nextElementSibling?.textContent ?? "", resolveColor);
+  const shown = spec.option.legend.show ?? spec.option.series?.length > 1;
+  const lines = shown ? legendLines(spec.option.series ?? [], element.clientWidth) : 0;
+  // The height that the server gave allows for one line of legend.
+  const extra = lines <= mostLegendLines ? Math.max(0, lines - 1) * legendLine : 0;
+  element.parentElement?.style.setProperty("padding-top", `${extra}px`);
   const chart = echarts.init(element, theme());
-  chart.setOption(complete(spec, element.clientWidth));
+  chart.setOption(complete(spec, element.clientWidth, lines));
   if (spec.links) followClicks(chart, spec.option.tooltip.trigger === "axis", spec.links);
 }
 
@@ -105,9 +114,10 @@ function theme() {
  * Adds what JSON cannot carry, the formatters, and the layout that all charts share.
  * @param {Spec} spec
  * @param {number} width
+ * @param {number} lines of the legend
  * @returns {any}
  */
-function complete({ option, unit, links }, width) {
+function complete({ option, unit, links }, width, lines) {
   const format = formats[unit] ?? count;
   const sideways = option.yAxis?.[0].type === "category";
   for (const axis of (sideways ? option.xAxis : option.yAxis) ?? []) {
@@ -115,20 +125,18 @@ function complete({ option, unit, links }, width) {
     if (sideways && width < 700) axis.splitNumber = 3;
   }
   if (sideways) {
-    option.yAxis[0].axisLabel = { width: Math.min(260, width / 3), overflow: "truncate", ...option.yAxis[0].axisLabel };
+    option.yAxis[0].axisLabel = { width: Math.min(460, width / 3), overflow: "truncate", ...option.yAxis[0].axisLabel };
   }
   for (const series of option.series ?? []) series.cursor = links ? "pointer" : "default";
 
-  const legend = option.legend.show ?? option.series?.length > 1;
-  const lines = legend ? legendLines(option.series ?? [], width) : 0;
-  const wraps = lines <= 3;
+  const wraps = lines <= mostLegendLines;
   return {
     ...option,
     animation: false,
-    grid: option.grid ?? { top: 12 + 24 * (wraps ? lines : 1), right: 20, bottom: 4, left: 4, outerBoundsMode: "same" },
+    grid: option.grid ?? { top: 12 + legendLine * (wraps ? lines : 1), right: 20, bottom: 4, left: 4, outerBoundsMode: "same" },
     legend: {
       type: wraps ? "plain" : "scroll", top: 4, left: 0, padding: 0, icon: "roundRect", itemWidth: 10, itemHeight: 10, itemGap: 12,
-      ...option.legend, show: legend,
+      ...option.legend, show: lines > 0,
     },
     tooltip: {
       ...option.tooltip,

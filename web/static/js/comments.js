@@ -1,7 +1,7 @@
 // Comments, each anchored to a stretch of the timeline and flagged on its ruler.
 import { request } from "./api.js";
 import { find, on, onSubmit, refresh } from "./dom.js";
-import { duration } from "./format.js";
+import { duration, moment } from "./format.js";
 import { reveal } from "./tabs.js";
 
 /** @param {import("../timeline/element.js").TimelineElement} timeline */
@@ -25,7 +25,7 @@ export function attachComments(timeline) {
   const describeAnchor = () => {
     const [anchor, span] = [document.getElementById("anchor"), stretch()];
     if (!anchor || !span) return;
-    const where = `${duration(span.to - span.from)} at ${duration(span.from)}`;
+    const where = `${duration(span.to - span.from)} at ${moment(Math.max(0, span.from))}`;
     anchor.textContent = timeline.marked
       ? `Anchored to the selection: ${where}.`
       : `Anchored to the view: ${where}. Select something in the timeline to narrow it.`;

@@ -7,6 +7,7 @@ const dialog = find("#edit", HTMLDialogElement);
 const name = find("[name=name]", HTMLInputElement, dialog);
 const labels = find("[name=labels]", HTMLTextAreaElement, dialog);
 const original = find("a[download]", HTMLAnchorElement, dialog);
+const remove = find("[data-delete-run]", HTMLElement, dialog);
 let source = "";
 
 on("click", "[data-pin]", async (button) => {
@@ -18,6 +19,7 @@ on("click", "[data-pin]", async (button) => {
 
 on("click", "[data-edit]", ({ dataset }) => {
   source = `/api/v1/runs/${dataset.edit}`;
+  remove.dataset.deleteRun = dataset.edit;
   name.value = dataset.name ?? "";
   labels.value = labels.defaultValue = dataset.labels ?? "";
   original.href = `${source}/original`;
@@ -32,9 +34,9 @@ onSubmit("#edit form", async () => {
   location.reload();
 });
 
-on("click", "#edit [data-delete]", async () => {
+on("click", "[data-delete-run]", async ({ dataset }) => {
   if (!confirm("Delete this run with its file, comments and share links? This cannot be undone.")) return;
-  await request("DELETE", source);
+  await request("DELETE", `/api/v1/runs/${dataset.deleteRun}`);
   if (location.pathname === "/") location.reload();
   else location.assign("/");
 });

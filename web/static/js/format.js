@@ -15,6 +15,16 @@ export function duration(ns) {
 }
 
 /**
+ * Gives a time in the run, with the digits to tell it from its neighbours: "1.6234 s".
+ * @param {number} ns
+ * @returns {string}
+ */
+export function moment(ns) {
+  const step = Math.min(3, Math.floor(Math.log10(Math.max(1, ns)) / 3));
+  return `${Number((ns / 1000 ** step).toPrecision(5))} ${units[step][1]}`;
+}
+
+/**
  * @param {number} value
  * @returns {number}
  */

@@ -1,4 +1,5 @@
 // The list of runs: its filters, the runs that are still being analysed, and the ticked ones.
+import { request } from "./api.js";
 import { find, on, refresh } from "./dom.js";
 import { showPicks } from "./picks.js";
 
@@ -16,9 +17,25 @@ document.querySelector(".filters")?.addEventListener("formdata", (event) => {
   for (const [name, value] of set) formData.append(name, value);
 });
 
-setInterval(async () => {
+on("keydown", "body", (_, event) => {
+  const search = document.querySelector(".filters [type=search]");
+  if (event.key !== "/" || document.querySelector(":is(input, textarea, select):focus, dialog[open]") || !(search instanceof HTMLElement)) return;
+  event.preventDefault();
+  search.focus();
+});
+
+async function update() {
+  if (document.getElementById("runs")) {
+    await refresh("runs");
+    showPicks();
+  } else if (find("#uploads", HTMLElement).hidden && (await request("GET", "/api/v1/runs")).runs.length > 0) {
+    location.reload();
+  }
+}
+
+document.addEventListener("uploaded", () => update().catch(() => {}));
+setInterval(() => {
   const inUse = document.querySelector("#runs :focus-visible, dialog[open]");
-  if (document.hidden || inUse || !document.querySelector("#runs [data-state=queued]")) return;
-  await refresh("runs").catch(() => {}); // The next round tries again.
-  showPicks();
+  const waiting = document.querySelector("#welcome, #runs [data-state=queued]");
+  if (waiting && !inUse && !document.hidden) update().catch(() => {}); // The next round tries again.
 }, 2000);

@@ -8,13 +8,18 @@ const ticked = new Set();
 /** @returns {string[]} */
 const base = () => JSON.parse(sessionStorage.getItem("base") ?? "[]");
 
+const rows = () => [...document.querySelectorAll("tr")].filter((row) => row.dataset.run);
+
 /** @param {number} n */
 const runs = (n) => (n === 1 ? "1 run" : `${n} runs`);
 
 on("change", "#runs [type=checkbox]", (element) => {
-  const { checked, value } = /** @type {HTMLInputElement} */ (element);
-  if (checked) ticked.add(value);
-  else ticked.delete(value);
+  const box = /** @type {HTMLInputElement} */ (element);
+  const ids = "tickAll" in box.dataset ? rows().map((row) => row.dataset.run ?? "") : [box.value];
+  for (const id of ids) {
+    if (box.checked && !base().includes(id)) ticked.add(id);
+    else ticked.delete(id);
+  }
   showPicks();
 });
 
@@ -40,12 +45,13 @@ export function showPicks() {
   const bar = document.getElementById("picks");
   if (!bar) return;
   let before = base();
-  const rows = [...document.querySelectorAll("tr")].filter((row) => row.dataset.run);
-  for (const row of rows) {
+  for (const row of rows()) {
     const box = find("[type=checkbox]", HTMLInputElement, row);
     box.disabled = before.includes(box.value);
     box.checked = box.disabled || ticked.has(box.value);
   }
+  const all = document.querySelector("input[data-tick-all]");
+  if (all instanceof HTMLInputElement) all.checked = !document.querySelector("[data-run] [type=checkbox]:not(:checked)");
   bar.hidden = before.length + ticked.size === 0;
   find("[role=status]", HTMLElement, bar).textContent = before.length === 0
     ? `${runs(ticked.size)} ticked`
@@ -53,7 +59,7 @@ export function showPicks() {
   for (const action of ["base", "delete"]) find(`[data-picks=${action}]`, HTMLElement, bar).hidden = ticked.size === 0;
 
   // Of two runs alone, the older is the base.
-  let after = rows.sort((a, b) => Number(a.dataset.uploaded) - Number(b.dataset.uploaded))
+  let after = rows().sort((a, b) => Number(a.dataset.uploaded) - Number(b.dataset.uploaded))
     .map((row) => row.dataset.run ?? "").filter((id) => ticked.has(id));
   if (before.length === 0 && after.length === 2) [before, after] = [[after[0]], [after[1]]];
   const compare = find("[data-picks=compare]", HTMLAnchorElement, bar);

@@ -1,5 +1,6 @@
 // The run page's tabs. The open one is in the address, beside the timeline's view.
 import { find, on } from "./dom.js";
+import { settle } from "./peek.js";
 
 const tabs = [...find("[role=tablist]", HTMLElement).querySelectorAll("button")];
 
@@ -34,15 +35,19 @@ export function reveal(id) {
   openTab(element.closest("[role=tabpanel]")?.id.replace("panel-", ""));
   element.closest("details")?.setAttribute("open", "");
   element.focus({ preventScroll: true });
-  element.scrollIntoView({ block: "center" });
+  element.scrollIntoView({ block: element.offsetHeight > innerHeight ? "start" : "center" });
 }
 
-on("click", "[role=tab]", (tab) => openTab(tab.dataset.tab));
+on("click", "[role=tab]", (tab) => {
+  settle();
+  openTab(tab.dataset.tab);
+});
 on("keydown", "[role=tab]", (tab, event) => {
   const here = tabs.findIndex((other) => other === tab);
   const place = { ArrowLeft: here - 1, ArrowRight: (here + 1) % tabs.length, Home: 0, End: -1 }[event.key];
   if (place === undefined) return;
   event.preventDefault();
+  settle();
   tabs.at(place)?.focus();
   openTab(tabs.at(place)?.dataset.tab);
 });

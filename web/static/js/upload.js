@@ -3,10 +3,12 @@ import { find, on } from "./dom.js";
 
 const picker = find("#files", HTMLInputElement);
 const overlay = find("#drop", HTMLElement);
-const list = find("#uploads", HTMLElement);
+const panel = find("#uploads", HTMLElement);
+const list = find("ul", HTMLElement, panel);
 let sending = 0;
 
 on("click", "[data-upload]", () => picker.click());
+on("click", "[data-close-uploads]", () => (panel.hidden = true));
 on("change", "#files", () => {
   const files = [...picker.files ?? []];
   picker.value = "";
@@ -25,6 +27,7 @@ document.addEventListener("drop", (event) => {
   event.preventDefault();
   uploadAll([...event.dataTransfer.files]);
 });
+addEventListener("pageshow", () => (panel.hidden = sending === 0));
 addEventListener("beforeunload", (event) => sending > 0 && event.preventDefault());
 
 /**
@@ -32,11 +35,14 @@ addEventListener("beforeunload", (event) => sending > 0 && event.preventDefault(
  * @param {File[]} files
  */
 async function uploadAll(files) {
+  if (files.length === 0) return;
   if (sending === 0) list.replaceChildren();
+  panel.hidden = false;
   sending++;
   const urls = await Promise.all(files.map(upload));
-  if (--sending > 0 || list.querySelector(".failed") || urls.length === 0) return;
-  location.assign(list.children.length === 1 ? urls[0] : "/");
+  if (--sending > 0) return;
+  if (list.querySelector(".failed")) document.dispatchEvent(new Event("uploaded"));
+  else location.assign(list.children.length === 1 ? urls[0] : "/");
 }
 
 /**
@@ -52,7 +58,7 @@ async function upload(file) {
   try {
     const url = await send(file, (share) => {
       bar.value = share;
-      status.textContent = share < 1 ? `${Math.floor(share * 100)}%` : "Saving";
+      if (share >= 1) status.textContent = "Saving";
     });
     status.replaceChildren(Object.assign(document.createElement("a"), { href: url, textContent: "Open the run" }));
     return url;

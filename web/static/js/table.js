@@ -1,8 +1,11 @@
-// Sorts a table[data-sortable] by a click on a heading. A cell's data-value goes before its text.
+// Sorts and filters tables.
 
 const collator = new Intl.Collator("en", { numeric: true });
 
-/** @param {HTMLTableElement} table */
+/**
+ * Lets a click on a heading sort the rows. A cell's data-value goes before its text.
+ * @param {HTMLTableElement} table
+ */
 export function makeSortable(table) {
   for (const heading of table.tHead?.rows[0].cells ?? []) {
     if (!heading.textContent?.trim() || heading.querySelector(".sr-only")) continue;
@@ -33,4 +36,17 @@ function sort(table, heading) {
     return (descending ? -1 : 1) * (Number.isNaN(difference) ? collator.compare(a.key, b.key) : difference);
   });
   table.tBodies[0].append(...rows.map(({ row }) => row));
+}
+
+/**
+ * Shows only the rows that hold text, in either case. A shortened name counts in full.
+ * @param {HTMLTableElement} table
+ * @param {string} text
+ */
+export function filter(table, text) {
+  const wanted = text.trim().toLowerCase();
+  for (const row of table.tBodies[0].rows) {
+    const fullName = row.querySelector("[title]")?.getAttribute("title") ?? "";
+    row.hidden = !`${row.textContent} ${fullName}`.toLowerCase().includes(wanted);
+  }
 }
