@@ -16,8 +16,6 @@ const (
 	mediumShare = 0.02
 	// harmlessShare is the share below which a finding is not worth a reader's time.
 	harmlessShare = 0.005
-	// worstReplay is the error beyond which the replay predicts nothing.
-	worstReplay = 0.10
 )
 
 // diagnose runs the rules, prices what they find and ranks it.
@@ -39,7 +37,7 @@ func (s *study) diagnose(previews bool) {
 	}
 
 	model := replay.New(s.Index, s.loop, s.window)
-	if r.Replay = s.describeReplay(model); model != nil && model.Error > worstReplay {
+	if r.Replay = s.describeReplay(model); model != nil && model.Error > replay.WorstError {
 		model = nil
 	}
 	for _, f := range suspects {

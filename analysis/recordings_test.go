@@ -11,7 +11,12 @@ import (
 
 func recorded(t *testing.T, name string, opts analysis.Options) *analysis.Report {
 	t.Helper()
-	tr, err := formats.ReadFile(t.Context(), testtraces.Path(t, name), formats.Options{})
+	return analyzeFile(t, testtraces.Path(t, name), opts)
+}
+
+func analyzeFile(t *testing.T, path string, opts analysis.Options) *analysis.Report {
+	t.Helper()
+	tr, err := formats.ReadFile(t.Context(), path, formats.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,6 +48,33 @@ func TestRealFaultsAndWhatTheirFixesReallySaved(t *testing.T) {
 			}
 			wantSaving(t, f.Saving, r.WindowNS-c.mended, r.WindowNS)
 		})
+	}
+}
+
+// The recordings are of examples/patterns, on an H100.
+func TestPatternsAndWhatTheirFixesReallySaved(t *testing.T) {
+	for _, c := range []struct {
+		name, rule, library string
+		saved               int64
+	}{
+		{"fanout", "default-stream", "", 140_500 * µs},
+		{"cublas", "default-stream", "cuBLAS", 68_700 * µs},
+		{"thrust", "default-stream", "Thrust", 5_900 * µs},
+		{"half-full", "default-stream", "", 78_100 * µs},
+		{"readback", "host-sync", "", 62_000 * µs},
+		{"scratch", "alloc-in-loop", "", 44_800 * µs},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := analyzeFile(t, "testdata/"+c.name+".sgap", inLoop)
+			f := finding(r, c.rule)
+			if f == nil || f.Advice.Library != c.library {
+				t.Fatalf("got %+v", f)
+			}
+			wantSaving(t, f.Saving, c.saved, r.WindowNS)
+		})
+	}
+	if f := finding(analyzeFile(t, "testdata/harmless.sgap", inLoop), "default-stream"); f != nil {
+		t.Errorf("harmless work is blamed: %s", f.Summary)
 	}
 }
 

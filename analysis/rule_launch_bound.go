@@ -69,7 +69,8 @@ func findLaunchBound(s *study) *suspect {
 		return nil
 	}
 	f, n := found.suspect(s), int64(found.count)
-	f.Summary = fmt.Sprintf("The GPU idles between kernels that are shorter than their launches, %s, above all after %s.", times(found.count), f.Subject)
+	f.Summary = fmt.Sprintf("Kernels are shorter than their launches, so the GPU idles between them, %s.", times(found.count))
+	f.evidence("It idles most after %s.", f.Subject)
 	f.evidence("These kernels run for %s on average, and the host takes %s from one launch to the next.", human.Duration(running/n), human.Duration(launching/n))
 	f.evidence("Recording slows each launch, by about half for the shortest, so the program loses less than this when it is not recorded.")
 	if at := slices.IndexFunc(s.report.Threads, func(t ThreadSummary) bool { return t.Thread == s.Calls[f.call].Thread }); at >= 0 {

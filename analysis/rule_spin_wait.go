@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/streamgap/streamgap/analysis/internal/index"
 	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/trace"
 )
@@ -18,11 +19,15 @@ func lacksCPU(s *study) string {
 	return lacksCalls(s)
 }
 
+// worthSleeping is the shortest wait in which to sleep. Below it, waking costs so much that spinning is right.
+const worthSleeping = 250_000
+
 func findSpinWait(s *study) *suspect {
 	var found tally
 	waited, byRange := map[string]int64{}, map[string]int64{}
 	for i := s.from; i < s.to; i++ {
-		if start, end, ok := s.waitOf(i); ok {
+		// A free that waits is alloc-in-loop's, whose fix removes the wait.
+		if start, end, ok := s.waitOf(i); ok && s.Kind(i) != index.Free && (end-start >= worthSleeping || s.Kind(i).Polls()) {
 			end = min(end, s.window.End)
 			cpu, _ := s.CPUBetween(s.Calls[i].Thread, start, end)
 			found.addCall(s, i, cpu)
@@ -55,7 +60,7 @@ func findSpinWait(s *study) *suspect {
 	if cores >= 1.05 {
 		burnt = fmt.Sprintf("%.1f cores", cores)
 	}
-	f.Cost = fmt.Sprintf("That burns %s: %s of CPU time in %s.", burnt, human.Duration(f.StallNS), human.Duration(s.window.Length()))
+	f.Cost = fmt.Sprintf("That costs the GPU nothing, but burns %s: %s of CPU time in %s.", burnt, human.Duration(f.StallNS), human.Duration(s.window.Length()))
 	where := slices.MaxFunc(slices.Sorted(maps.Keys(byRange)), func(a, b string) int { return int(byRange[a] - byRange[b]) })
 	if where != "" {
 		f.evidence("%s of it is burnt inside the range %s.", human.Duration(byRange[where]), where)
@@ -66,7 +71,7 @@ func findSpinWait(s *study) *suspect {
 		f.evidence("%s", text)
 	}
 	f.Advice = Advice{
-		Text:     "Make waits sleep. Each then wakes some tens of microseconds later, which may slow a tight loop by a few percent.",
+		Text:     "Make waits sleep. Each then wakes a little later, which may slow a tight loop by a few percent.",
 		Language: "cpp",
 		Code: `cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync);  // before any other CUDA call
 // or for one event:

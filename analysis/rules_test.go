@@ -181,7 +181,7 @@ func TestAdviceFollowsTheLibrary(t *testing.T) {
 		p := newProgram()
 		cameras(p, false, c.kernel, c.site...)
 		f := leading(t, p.report(t), "default-stream")
-		if !strings.Contains(f.Advice.Code, c.advice) || c.site != nil && !strings.Contains(f.Origin, "launched by "+c.site[0].Library) {
+		if !strings.Contains(f.Advice.Code, c.advice) || c.site != nil && !strings.Contains(f.Origin, "Launched by "+c.site[0].Library) {
 			t.Errorf("%s: got %q and %q", c.kernel, f.Origin, f.Advice.Code)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/streamgap/streamgap/analysis/internal/loop"
 	"github.com/streamgap/streamgap/internal/human"
@@ -54,7 +55,10 @@ func explainRange(r RangeSummary) string {
 		text = "The host stays until the work has ended, so the figures agree."
 	}
 	if r.EventsNS > 0 {
-		text += fmt.Sprintf(" Its event timer gives %s: that runs on the GPU, and counts all between the two events, gaps included.", each(r.EventsNS))
+		text += fmt.Sprintf(" Its event timer, %s, is the GPU's time from one event to the other, gaps included.", each(r.EventsNS))
+	}
+	if r.Count > 1 && strings.ContainsAny(text, "0123456789") {
+		text += " These figures are means of one instance."
 	}
 	return text
 }

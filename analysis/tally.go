@@ -92,9 +92,9 @@ func (t *tally) suspect(s *study) *suspect {
 		}
 	}
 	if f.Launcher != "" {
-		verb := "It comes from "
+		verb := "Comes from "
 		if f.Instances[0].Event.Kind == "op" {
-			verb = "It is launched by "
+			verb = "Launched by "
 		}
 		f.Origin = verb + f.Launcher + "."
 	}

@@ -2,9 +2,12 @@ package analysis
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/streamgap/streamgap/analysis/internal/replay"
 	"github.com/streamgap/streamgap/internal/human"
+	"github.com/streamgap/streamgap/trace"
 )
 
 func (s *study) verdict(ranked []*suspect) Verdict {
@@ -15,7 +18,14 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 		}
 	}
 	if len(s.Ops) == 0 {
-		return Verdict{Headline: "This trace holds no GPU work.", Detail: "Its notes give the usual causes."}
+		v := Verdict{Headline: "This trace holds no GPU work."}
+		if at := slices.IndexFunc(r.Notes, func(n trace.Note) bool { return n.Code == "no-gpu-work" }); at >= 0 {
+			v.Detail = strings.TrimPrefix(r.Notes[at].Message, v.Headline+" ")
+		}
+		return v
+	}
+	if reason := lacksCalls(s); reason != "" {
+		return Verdict{Headline: "This trace holds too little for a diagnosis.", Detail: reason}
 	}
 	var idle int64
 	for _, device := range r.Devices {
@@ -32,8 +42,15 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 	} else if busy < 0.7 {
 		v.Detail += " For the rest it waits for the host's own code, which a CPU profiler can explain."
 	}
-	if n := len(r.Unchecked); n > 0 {
-		v.Detail += fmt.Sprintf(" The trace lacks the data for %s.", human.Plural(n, "rule"))
+	var unchecked []string
+	for _, u := range r.Unchecked {
+		// Few programs have probes, and those that do are not looking for lost time.
+		if u.Rule != "suspect-buffer" {
+			unchecked = append(unchecked, u.Rule)
+		}
+	}
+	if len(unchecked) > 0 {
+		v.Detail += fmt.Sprintf(" The trace lacks the data to check %s.", human.List(unchecked))
 	}
 	return v
 }
@@ -54,7 +71,7 @@ func (s Saving) String() string {
 	if (s.High-s.Low)*10 <= s.High {
 		return "about " + human.Duration(s.Middle())
 	}
-	return human.Duration(s.Low) + " to " + human.Duration(s.High)
+	return "between " + human.Duration(s.Low) + " and " + human.Duration(s.High)
 }
 
 func (s *study) describeReplay(model *replay.Replay) Replay {
@@ -62,7 +79,7 @@ func (s *study) describeReplay(model *replay.Replay) Replay {
 		return Replay{Summary: "The window has no launches to replay, so no saving is predicted."}
 	}
 	r := Replay{Ran: true, ErrorPercent: model.Error * 100, SampleNS: model.Sampled}
-	if model.Error > worstReplay {
+	if model.Error > replay.WorstError {
 		r.Summary = fmt.Sprintf("Replayed unmended, the run is %s off the trace, so no saving is predicted.", human.Percent(model.Error))
 		return r
 	}

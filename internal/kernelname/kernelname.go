@@ -2,6 +2,7 @@
 package kernelname
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -11,12 +12,13 @@ const (
 	longestName     = 120
 )
 
+// mute matches the namespaces that tell a reader nothing, such as the versioned ones of Thrust and CUB.
+var mute = regexp.MustCompile(`(\(anonymous namespace\)|<unnamed>|\b(CUB|THRUST)_[0-9]\w*|\b_V_[0-9]\w*|\bdetail)::`)
+
 // Short drops a demangled name's return type and arguments, and elides long template parameters.
 // Other names, such as "Memcpy HtoD (Pinned)", are only cut to length.
 func Short(full string) string {
-	name := strings.ReplaceAll(full, "(anonymous namespace)::", "")
-	name = strings.ReplaceAll(name, "<unnamed>::", "")
-	name = withoutArguments(name)
+	name := withoutArguments(mute.ReplaceAllString(full, ""))
 	if open := strings.IndexByte(name, '<'); open > 0 && strings.HasSuffix(name, ">") {
 		name = name[:open] + "<" + templateHint(name[open+1:len(name)-1]) + ">"
 	}

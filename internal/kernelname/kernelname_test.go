@@ -14,6 +14,7 @@ func TestShort(t *testing.T) {
 			"at::native::vectorized_elementwise_kernel<FillFunctor…>"},
 		{"scan<unsigned long long, unsigned long long>(void (*)(int))", "scan<…>"},
 		{strings.Repeat("名", 200), strings.Repeat("名", 119) + "…"},
+		{"cub::CUB_300001_SM_900::detail::transform::transform_kernel(int)", "cub::transform::transform_kernel"},
 		{"<>)(", "<>)("},
 	} {
 		if got := Short(c[0]); got != c[1] {

@@ -97,9 +97,10 @@ func overview(r *analysis.Report) (lines []string) {
 	if len(r.Findings) > 0 {
 		lines = append(lines, r.Replay.Summary)
 	}
-	if all := r.Replay; len(r.Findings) > 1 && all.LatencySaving != nil && r.Iterations.Paced {
+	several := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f analysis.Finding) bool { return f.Saving == nil })) > 1
+	if all := r.Replay; several && all.LatencySaving != nil && r.Iterations.Paced {
 		lines = append(lines, fmt.Sprintf("All fixes together should cut the latency by %s.", all.LatencySaving))
-	} else if len(r.Findings) > 1 && all.Saving != nil {
+	} else if several && all.Saving != nil {
 		lines = append(lines, fmt.Sprintf("All fixes together should save %s.", all.Saving))
 	}
 	return lines
@@ -107,11 +108,9 @@ func overview(r *analysis.Report) (lines []string) {
 
 func finding(d document, number int, f analysis.Finding) {
 	d.heading(fmt.Sprintf("%d. %s (%s)", number, f.Rule, f.Severity))
-	summary := f.Summary
-	if f.Origin != "" {
-		summary += " " + f.Origin
+	if d.paragraph(f.Summary + " " + f.Cost); f.Origin != "" {
+		d.paragraph(f.Origin)
 	}
-	d.paragraph(summary + " " + f.Cost)
 	d.list(f.Evidence)
 	if len(f.Culprits) > 1 {
 		table(d, "", []string{"Culprit", "Count", "Stall", "Comes from"}, f.Culprits, func(c analysis.Culprit) []string {

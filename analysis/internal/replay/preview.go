@@ -29,7 +29,7 @@ func Preview(x *index.Index, l *loop.Loop, span stats.Span, focus int64, mend Me
 	if from == to {
 		return nil
 	}
-	p := compile(x, l, x.Calls[from].Start, from, to).mended(byWarps, []Mend{mend})
+	p := compile(x, l, x.Calls[from].Start, from, to).mended(true, []Mend{mend})
 	t := simulate(p, byMultiprocessors)
 
 	var placed []Placed

@@ -16,6 +16,9 @@ const (
 	sampleCalls = 40_000
 )
 
+// WorstError is the error beyond which a replay predicts nothing.
+const WorstError = 0.10
+
 // Replay holds a window's programs and how they run unmended.
 type Replay struct {
 	// Error is how far the unmended replay is from the trace, as a share of it.
@@ -27,6 +30,8 @@ type Replay struct {
 	window   stats.Span
 	programs []*Program
 	unmended [models]outcome
+	// ends holds the model of a prediction's hopeful end, and of its other.
+	ends [2]model
 	// scale turns time saved in the samples into time saved in the window.
 	scale float64
 }
@@ -72,23 +77,35 @@ func New(x *index.Index, l *loop.Loop, window stats.Span) *Replay {
 		r.Sampled = min(r.Sampled, recorded.length)
 		r.scale = float64(window.Length()) / float64(recorded.length)
 	}
+	r.chooseModels(recorded)
+	return r
+}
+
+// chooseModels drops a model that the trace refutes, if the other one fits it.
+func (r *Replay) chooseModels(recorded outcome) {
+	var off [models]float64
 	for m := range models {
-		r.unmended[m] = r.run(m, nil)
-		r.Error = max(r.Error, math.Abs(float64(r.unmended[m].length)/float64(recorded.length)-1))
-		if l.Paced() && recorded.latency > 0 {
-			r.Error = max(r.Error, math.Abs(float64(r.unmended[m].latency)/float64(recorded.latency)-1))
+		r.unmended[m] = r.run(m, false, nil)
+		off[m] = math.Abs(float64(r.unmended[m].length)/float64(recorded.length) - 1)
+		if r.loop.Paced() && recorded.latency > 0 {
+			off[m] = max(off[m], math.Abs(float64(r.unmended[m].latency)/float64(recorded.latency)-1))
 		}
 	}
-	return r
+	r.ends, r.Error = [2]model{byWarps, byMultiprocessors}, slices.Max(off[:])
+	if r.Error > WorstError {
+		r.Error = slices.Min(off[:])
+		best := model(slices.Index(off[:], r.Error))
+		r.ends = [2]model{best, best}
+	}
 }
 
 // Predict replays the window with mends applied.
 func (r *Replay) Predict(mends ...Mend) Prediction {
-	var window, latency [models]int64
-	for m := range models {
-		mended := r.run(m, mends)
-		window[m] = min(max(0, int64(float64(r.unmended[m].length-mended.length)*r.scale)), r.window.Length())
-		latency[m] = max(0, r.unmended[m].meanLatency()-mended.meanLatency())
+	var window, latency [2]int64
+	for end, m := range r.ends {
+		mended := r.run(m, end == 0, mends)
+		window[end] = min(max(0, int64(float64(r.unmended[m].length-mended.length)*r.scale)), r.window.Length())
+		latency[end] = max(0, r.unmended[m].meanLatency()-mended.meanLatency())
 	}
 	return Prediction{
 		Window:  Interval{slices.Min(window[:]), slices.Max(window[:])},
@@ -96,21 +113,21 @@ func (r *Replay) Predict(mends ...Mend) Prediction {
 	}
 }
 
-func (r *Replay) run(m model, mends []Mend) (total outcome) {
+func (r *Replay) run(m model, hopeful bool, mends []Mend) (total outcome) {
 	for _, p := range r.programs {
-		total.add(p, r.loop, simulate(p.mended(m, mends), m))
+		total.add(p, r.loop, simulate(p.mended(hopeful, mends), m))
 	}
 	return total
 }
 
-func (p *Program) mended(m model, mends []Mend) *Program {
+func (p *Program) mended(hopeful bool, mends []Mend) *Program {
 	if len(mends) == 0 {
 		return p
 	}
 	edited := *p
 	edited.Steps = slices.Clone(p.Steps)
 	for _, mend := range mends {
-		mend(&edited, m == byWarps)
+		mend(&edited, hopeful)
 	}
 	return &edited
 }
