@@ -24,8 +24,13 @@ static void write_kernel(const CUpti_ActivityKernel4 *kernel) {
                       kernel->blockZ, kernel->registersPerThread, kernel->staticSharedMemory + kernel->dynamicSharedMemory));
 }
 
+// The record that tells which devices the process may use came in the course of CUDA 11.
+#if CUPTI_API_VERSION >= 16
 static void write_device(const CUpti_ActivityDevice3 *device) {
   if (!device->isCudaVisible) return;
+#else
+static void write_device(const CUpti_ActivityDevice2 *device) {
+#endif
   uint64_t uuid[2];
   memcpy(uuid, &device->uuid, sizeof uuid);
   output_write(RECORD(KIND_DEVICE, device->name, device->id, uuid[0], uuid[1], device->numMultiprocessors, device->maxWarpsPerMultiprocessor,
