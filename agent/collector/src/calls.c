@@ -65,7 +65,7 @@ static void leave(struct thread *thread, const struct api *api, const CUpti_Call
     put_scheduling(thread, api, data);
   }
   uintptr_t kernel = api->traits & LAUNCHES_KERNEL ? (uintptr_t)data->symbolName : 0;
-  uint32_t site = site_here(thread, STACK_OF_CALL, (uintptr_t)api ^ kernel);
+  uint32_t site = site_here(thread, (uintptr_t)api ^ kernel);
   thread_put(thread, SIZED_RECORD(KIND_CALL, api->name, api->length, start, end - start, thread->id, thread->call.correlation,
                                   result, site, data->contextUid, stream, role, event));
 }

@@ -19,7 +19,7 @@ static void put_failure(uint64_t start, const char *path) {
   struct thread *thread = start && error != EFAULT && error != EINTR ? thread_enter() : NULL;
   if (thread) {
     uint64_t end = now();
-    uint32_t site = site_here(thread, STACK_OF_OPEN, 0);
+    uint32_t site = site_here(thread, 0);
     thread_put(thread, RECORD(KIND_FAILED_OPEN, path, start, end - start, thread->id, (uint64_t)error, site));
     thread_leave(thread);
   }

@@ -27,7 +27,7 @@ atomic_uint recording;
 
 static char folder[PATH_MAX - 64];
 static uint64_t size_limit;
-static bool by_profiler;
+static bool by_profiler, has_probes;
 
 // lock guards these, and is held while capturing is switched on or off.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -61,12 +61,20 @@ static unsigned wanted_slice(void) {
   return size > 0 ? (unsigned)strtoul(text, NULL, 10) : 0;
 }
 
+// Probes wait for this link, so that their first frames do not come before the recording does.
+static void tell_probes(void) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/begun", folder);
+  if (has_probes && symlink("slice", path) && errno != EEXIST) say("cannot switch the probes on: %s.", strerror(errno));
+}
+
 // Each slice is begun at most once, and only when the one before is written out.
 static void begin_locked(unsigned number) {
   if (current.number || number <= last_begun) return;
   current = (struct slice){last_begun = number, now()};
   attach_capture(true);
   atomic_store(&recording, number);
+  tell_probes();
 }
 
 static void stop_locked(void) {
@@ -163,6 +171,7 @@ static bool read_settings(void) {
   strcpy(folder, path);
   size_limit = limit ? strtoull(limit, NULL, 10) : UINT64_MAX;
   by_profiler = getenv("STREAMGAP_COLLECT_BY_PROFILER") != NULL;
+  has_probes = getenv("STREAMGAP_PROBE_FRAMES") != NULL;
   return true;
 }
 

@@ -66,18 +66,18 @@ static int find_module(struct dl_phdr_info *info, size_t size, void *argument) {
 }
 
 // Each frame is a record of its own: the address within its module, and the module's path.
-static bool put_stack(struct thread *thread, uint32_t id, enum stack_of of, const struct walk *walk) {
+static bool put_stack(struct thread *thread, uint32_t id, const struct walk *walk) {
   struct module module = {0};
   for (unsigned i = 0; i < walk->count; i++) {
     module.address = walk->addresses[i];
     bool known = module.address >= module.start && module.address < module.end;
     if (!known && !dl_iterate_phdr(find_module, &module)) continue;
-    if (!thread_put(thread, RECORD(KIND_FRAME, module.path, id, of, module.address - module.bias))) return false;
+    if (!thread_put(thread, RECORD(KIND_FRAME, module.path, id, module.address - module.bias))) return false;
   }
   return true;
 }
 
-__attribute__((noinline)) uint32_t site_here(struct thread *thread, enum stack_of of, uintptr_t key) {
+__attribute__((noinline)) uint32_t site_here(struct thread *thread, uintptr_t key) {
   static atomic_uint last_id;
   struct site_cache *cache = &thread->sites;
   const void *base = __builtin_frame_address(0);
@@ -95,7 +95,7 @@ __attribute__((noinline)) uint32_t site_here(struct thread *thread, enum stack_o
     *site = (struct site){.key = key, .base = base, .id = atomic_fetch_add(&last_id, 1) + 1};
     struct walk walk = {.site = site, .below = base};
     _Unwind_Backtrace(visit, &walk);
-    if (!put_stack(thread, site->id, of, &walk)) site->id = 0;
+    if (!put_stack(thread, site->id, &walk)) site->id = 0;
     return site->id;
   }
   return 0;

@@ -4,8 +4,6 @@
 
 enum { SITE_FRAMES = 48, SITE_SLOTS = 2048 };
 
-enum stack_of { STACK_OF_CALL, STACK_OF_OPEN };
-
 struct site {
   uintptr_t key;
   const void *base;
@@ -25,4 +23,4 @@ struct site_cache {
 struct thread;
 
 // site_here returns the id of the current stack, or 0. key is whatever else tells callers apart.
-uint32_t site_here(struct thread *thread, enum stack_of of, uintptr_t key);
+uint32_t site_here(struct thread *thread, uintptr_t key);

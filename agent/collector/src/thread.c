@@ -10,7 +10,7 @@
 #include "output.h"
 #include "session.h"
 
-enum { MAX_THREADS = 512, WAKE_EVERY = RING_BYTES / 8 };
+enum { MAX_THREADS = 512, WAKE_EVERY = RING_BYTES / 8, CACHE_LINE = 64 };
 
 // An entry is followed by its numbers and its text. Kind 0 sends the reader to the ring's start.
 struct entry {
@@ -93,6 +93,8 @@ bool thread_put(struct thread *thread, const struct record *record) {
   memcpy(numbers, record->numbers, record->count * sizeof *numbers);
   if (record->length) memcpy(numbers + record->count, record->text, record->length);
   atomic_store_explicit(&thread->head, next, memory_order_release);
+  // The session's thread had these lines last. Claiming them now spares the next call the wait.
+  for (size_t ahead = CACHE_LINE; ahead <= 3 * CACHE_LINE; ahead += CACHE_LINE) __builtin_prefetch(thread->ring + (next + ahead) % RING_BYTES, 1);
   if (head / WAKE_EVERY != next / WAKE_EVERY) session_wake();
   return true;
 }

@@ -81,12 +81,21 @@ func Choose(ctx context.Context, opts Options) (chosen Backend, passedOver, err 
 	return newNsight(program, opts), passedOver, nil
 }
 
-// announce tells the collector and the probes which slice is wanted, or 0.
+// The files that hold the slice's number. The agent writes the first, and the collector links the
+// second to it once it records.
+const (
+	wantedFile = "slice"
+	begunFile  = "begun"
+)
+
+// announce tells the program which slice is wanted, or 0.
 func (o Options) announce(slice int) error {
-	path := filepath.Join(o.Folder, "slice")
+	path := filepath.Join(o.Folder, wantedFile)
 	if slice == 0 {
 		// Unlike writing, this works on a full disk.
-		return os.Remove(path)
+		err := os.Remove(path)
+		os.Remove(filepath.Join(o.Folder, begunFile))
+		return err
 	}
 	if err := os.WriteFile(path+".new", []byte(strconv.Itoa(slice)), 0o600); err != nil {
 		return err
@@ -94,11 +103,12 @@ func (o Options) announce(slice int) error {
 	return os.Rename(path+".new", path)
 }
 
-func (o Options) probeVariables() []string {
+// probeVariables switches the probes on. They read the number of the slice under way from the file named.
+func (o Options) probeVariables(file string) []string {
 	if o.ProbeFrames == 0 {
 		return nil
 	}
-	return []string{"STREAMGAP_PROBE_FRAMES=" + strconv.Itoa(o.ProbeFrames), "STREAMGAP_PROBE_SLICE=" + filepath.Join(o.Folder, "slice")}
+	return []string{"STREAMGAP_PROBE_FRAMES=" + strconv.Itoa(o.ProbeFrames), "STREAMGAP_PROBE_SLICE=" + filepath.Join(o.Folder, file)}
 }
 
 func (o Options) files(pattern string) []string {

@@ -72,7 +72,7 @@ func newCollector(ctx context.Context, opts Options) (Backend, error) {
 func (c *collector) String() string { return "the collector" }
 
 func (c *collector) Command(words []string) child.Command {
-	variables := append(c.opts.probeVariables(),
+	variables := append(c.opts.probeVariables(begunFile),
 		"CUDA_INJECTION64_PATH="+c.build.Library, "NVTX_INJECTION64_PATH="+c.build.Library,
 		"STREAMGAP_COLLECT_DIR="+c.opts.Folder, "STREAMGAP_COLLECT_CUPTI="+c.build.CUPTI.Path,
 		"STREAMGAP_COLLECT_LIMIT="+strconv.FormatInt(c.opts.MaxBytes, 10))

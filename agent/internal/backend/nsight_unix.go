@@ -19,7 +19,7 @@ import (
 func (n *nsight) wrap(launch, words []string) child.Command {
 	pidFile := filepath.Join(n.opts.Folder, "pid")
 	shim := []string{"/bin/sh", "-c", `echo $$ >"$0"; exec "$@" <&3 >&4 3<&- 4>&-`, pidFile}
-	command := child.New(append(append(launch, shim...), words...), n.opts.probeVariables()...)
+	command := child.New(append(append(launch, shim...), words...), n.opts.probeVariables(wantedFile)...)
 	command.Stdin, command.Stdout = nil, &n.log
 	command.ExtraFiles = []*os.File{os.Stdin, os.Stdout}
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -101,8 +101,8 @@ func (p *packer) add(record *native.Record) {
 func (p *packer) addFrame(record *native.Record) {
 	id := record.At(0)
 	stack := p.stacks[id]
-	stack.Program, stack.OfOpen = p.program, record.At(1) != 0
-	stack.Frames = append(stack.Frames, symbols.Frame{Path: cmp.Or(string(record.Text), p.program), Address: record.At(2)})
+	stack.Program = p.program
+	stack.Frames = append(stack.Frames, symbols.Frame{Path: cmp.Or(string(record.Text), p.program), Address: record.At(1)})
 	p.stacks[id] = stack
 }
 

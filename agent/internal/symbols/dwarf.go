@@ -3,19 +3,22 @@ package symbols
 import (
 	"debug/dwarf"
 	"slices"
+	"strings"
 )
 
 // debugInfo answers for source lines and inlined functions.
 type debugInfo struct {
 	data  *dwarf.Data
 	known map[uint64][]function
+	// scopes gives the namespace, type or function around each of those, in the units read so far.
+	scopes map[dwarf.Offset]dwarf.Offset
 }
 
 func newDebugInfo(data *dwarf.Data) *debugInfo {
-	return &debugInfo{data: data, known: map[uint64][]function{}}
+	return &debugInfo{data: data, known: map[uint64][]function{}, scopes: map[dwarf.Offset]dwarf.Offset{}}
 }
 
-// functionsAt returns at least one function. It leaves the outermost unnamed.
+// functionsAt returns at least one function, innermost first.
 func (d *debugInfo) functionsAt(address uint64) []function {
 	if d.known[address] == nil {
 		d.known[address] = d.lookUp(address)
@@ -36,11 +39,14 @@ func (d *debugInfo) lookUp(address uint64) []function {
 	at := lineAt(lines, address)
 	files := lines.Files()
 	var functions []function
-	for _, inlined := range slices.Backward(d.inlinedAt(entries, address)) {
-		at.symbol = d.symbolOf(inlined)
+	for _, entry := range slices.Backward(d.entriesAt(entries, address)) {
+		at.name = d.nameOf(entry, 0)
+		if entry.Tag == dwarf.TagSubprogram {
+			break
+		}
 		functions = append(functions, at)
-		file, _ := inlined.Val(dwarf.AttrCallFile).(int64)
-		line, _ := inlined.Val(dwarf.AttrCallLine).(int64)
+		file, _ := entry.Val(dwarf.AttrCallFile).(int64)
+		line, _ := entry.Val(dwarf.AttrCallLine).(int64)
 		if at = (function{}); file >= 0 && file < int64(len(files)) && files[file] != nil {
 			at = function{file: files[file].Name, line: int(line)}
 		}
@@ -61,48 +67,68 @@ func lineAt(lines *dwarf.LineReader, address uint64) function {
 	return found
 }
 
-// inlinedAt reads the rest of a compilation unit for the inlined calls around an address, outermost first.
-func (d *debugInfo) inlinedAt(entries *dwarf.Reader, address uint64) []*dwarf.Entry {
-	var inlined []*dwarf.Entry
-	for {
+// entriesAt reads the rest of a compilation unit for the function and the inlined calls around an
+// address, outermost first. It notes the unit's scopes on the way.
+func (d *debugInfo) entriesAt(entries *dwarf.Reader, address uint64) []*dwarf.Entry {
+	var around []*dwarf.Entry
+	for open := []dwarf.Offset{0}; len(open) > 0; {
 		entry, err := entries.Next()
-		if err != nil || entry == nil || entry.Tag == dwarf.TagCompileUnit {
-			return inlined
-		}
-		if entry.Tag != dwarf.TagInlinedSubroutine {
-			continue
-		}
-		ranges, _ := d.data.Ranges(entry)
-		if slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] }) {
-			inlined = append(inlined, entry)
-		} else {
-			entries.SkipChildren()
-		}
-	}
-}
-
-// symbolOf follows an inlined call to its definition, and that to its declaration.
-func (d *debugInfo) symbolOf(entry *dwarf.Entry) string {
-	const maxSteps = 4
-	var name string
-	for range maxSteps {
-		if symbol, ok := entry.Val(dwarf.AttrLinkageName).(string); ok {
-			return symbol
-		}
-		if plain, ok := entry.Val(dwarf.AttrName).(string); ok {
-			name = plain
-		}
-		next, ok := entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
-		if !ok {
-			if next, ok = entry.Val(dwarf.AttrSpecification).(dwarf.Offset); !ok {
-				break
-			}
-		}
-		entries := d.data.Reader()
-		entries.Seek(next)
-		if entry, _ = entries.Next(); entry == nil {
+		if err != nil || entry == nil {
 			break
 		}
+		scope := open[len(open)-1]
+		switch entry.Tag {
+		case 0:
+			open = open[:len(open)-1]
+		case dwarf.TagNamespace, dwarf.TagClassType, dwarf.TagStructType, dwarf.TagSubprogram:
+			d.scopes[entry.Offset], scope = scope, entry.Offset
+		}
+		if entry.Tag == dwarf.TagSubprogram || entry.Tag == dwarf.TagInlinedSubroutine {
+			ranges, _ := d.data.Ranges(entry)
+			if slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] }) {
+				around = append(around, entry)
+			}
+		}
+		if entry.Children {
+			open = append(open, scope)
+		}
 	}
-	return name
+	return around
+}
+
+// nameOf follows an entry to its declaration, and that to its scopes. What is local to a
+// function, as a lambda is, goes by that function's name.
+func (d *debugInfo) nameOf(entry *dwarf.Entry, steps int) string {
+	const maxSteps = 32
+	if entry == nil || steps > maxSteps {
+		return ""
+	}
+	for _, attribute := range []dwarf.Attr{dwarf.AttrAbstractOrigin, dwarf.AttrSpecification} {
+		if offset, ok := entry.Val(attribute).(dwarf.Offset); ok {
+			return d.nameOf(d.entryAt(offset), steps+1)
+		}
+	}
+	for offset := d.scopes[entry.Offset]; offset != 0; offset = d.scopes[offset] {
+		if scope := d.entryAt(offset); scope != nil && scope.Tag == dwarf.TagSubprogram {
+			return d.nameOf(scope, steps+1)
+		}
+	}
+	name, _ := entry.Val(dwarf.AttrName).(string)
+	if !strings.HasPrefix(name, "operator") {
+		name, _, _ = strings.Cut(name, "<")
+	}
+	if scope := d.nameOf(d.entryAt(d.scopes[entry.Offset]), steps+1); scope != "" {
+		name = strings.TrimSuffix(scope+"::"+name, "::")
+	}
+	return noise.ReplaceAllString(name, "")
+}
+
+func (d *debugInfo) entryAt(offset dwarf.Offset) *dwarf.Entry {
+	if offset == 0 {
+		return nil
+	}
+	entries := d.data.Reader()
+	entries.Seek(offset)
+	entry, _ := entries.Next()
+	return entry
 }

@@ -55,8 +55,8 @@ func (m *module) functionsAt(address uint64) []function {
 		functions = m.debug.functionsAt(address)
 	}
 	i := sort.Search(len(m.symbols), func(i int) bool { return m.symbols[i].Value > address }) - 1
-	if i >= 0 && address-m.symbols[i].Value < m.symbols[i].Size {
-		functions[len(functions)-1].symbol = m.symbols[i].Name
+	if outermost := &functions[len(functions)-1]; outermost.name == "" && i >= 0 && address-m.symbols[i].Value < m.symbols[i].Size {
+		outermost.name = readable(m.symbols[i].Name)
 	}
 	for i := range functions {
 		functions[i].module = m.path

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ianlancetaylor/demangle"
-
 	"github.com/streamgap/streamgap/trace"
 )
 
@@ -23,8 +21,6 @@ type Stack struct {
 	Frames []Frame
 	// Program is the path of the process's executable.
 	Program string
-	// OfOpen is set for the stack of a file open, and unset for that of a CUDA call.
-	OfOpen bool
 }
 
 // Resolver keeps the symbol tables that it has read. Its zero value is ready for use.
@@ -34,113 +30,121 @@ type Resolver struct {
 
 // function is a frame, or a function inlined into one.
 type function struct {
-	module string
-	// symbol is as the linker has it.
-	symbol string
-	file   string
-	line   int
+	module, name, file string
+	line               int
 }
 
 var (
-	cudaModules = regexp.MustCompile(`^lib(streamgap|cupti|cuda|cudart)[.-]`)
-	// The runtime is linked statically by default, and nvcc wraps each launch in a stub.
-	cudaFunctions = regexp.MustCompile(`^(cuda[A-Z]|__cuda|libcudart_static_|cudart::|__(wrapper__)?device_stub_)`)
-	openModules   = regexp.MustCompile(`^lib(streamgap|c|stdc\+\+|c\+\+|pthread)[.-]`)
-	startModules  = regexp.MustCompile(`^lib(c|stdc\+\+|pthread)[.-]`)
+	// Nobody looks for the cause of a call in these.
+	systemModules = regexp.MustCompile(`^(lib(streamgap|cupti|cuda|cudart|c|stdc\+\+|c\+\+|pthread|dl)|ld)[.-]`)
+	// The CUDA runtime is linked statically by default, and nvcc wraps each launch in a stub.
+	runtimeFunctions  = regexp.MustCompile(`^(cuda[A-Z]|__cuda|libcudart_static_|cudart::|__(wrapper__)?device_stub_)`)
+	standardFunctions = regexp.MustCompile(`^(std::|__gnu_cxx::|_start$)`)
+	// These libraries are compiled into their caller.
+	headerLibraries = regexp.MustCompile(`^(thrust|cub|cutlass|cuda)::`)
 )
 
-// Site names the code that asked for the call at the top of the stack.
+// Site names the code that asked for the call at the top of the stack. Its source line is in
+// Caller if that is set, and else in Function.
 func (r *Resolver) Site(stack Stack) trace.Site {
-	skipped := cudaModules
-	if stack.OfOpen {
-		skipped = openModules
-	}
-	frames := stack.Frames
-	for len(frames) > 0 && skipped.MatchString(filepath.Base(frames[0].Path)) {
-		frames = frames[1:]
-	}
-	functions := r.expand(frames)
-	if !stack.OfOpen {
-		functions = withoutCUDA(functions)
-	}
+	functions := r.expand(stack.Frames)
 	if len(functions) == 0 {
 		return trace.Site{}
 	}
-	return siteOf(functions, stack.Program)
-}
-
-// expand stops after the first frame of the third module: no answer lies further out.
-func (r *Resolver) expand(frames []Frame) []function {
-	if r.modules == nil {
-		r.modules = map[string]*module{}
+	var site trace.Site
+	if functions[0].module != stack.Program {
+		site.Library = filepath.Base(functions[0].module)
 	}
-	var functions []function
-	for i, changes := 0, 0; i < len(frames) && changes < 2; i++ {
-		path := frames[i].Path
-		if i > 0 && path != frames[i-1].Path {
-			changes++
+	inner, outer := split(functions, func(f function) bool { return isPartOf(f.module, functions[0].module) })
+	if site.Library == "" {
+		inner, outer = split(inner, func(f function) bool { return headerLibraries.MatchString(f.name) })
+	}
+	switch {
+	case len(inner) == 0:
+		site = atOwnCode(site, outer)
+	case len(outer) == 0 || outer[0].file == "" && inner[0].file != "":
+		site = atOwnCode(site, inner)
+	default:
+		// A library is known by the function through which it was entered.
+		for _, f := range slices.Backward(inner) {
+			if site.Function = f.name; f.name != "" {
+				break
+			}
 		}
-		if r.modules[path] == nil {
-			r.modules[path] = openModule(path)
+		if site.Library != "" {
+			site.Library = filepath.Base(inner[len(inner)-1].module)
 		}
-		// A return address is that of the instruction after the call.
-		functions = append(functions, r.modules[path].functionsAt(frames[i].Address-1)...)
+		site.Caller, site.File, site.Line = outer[0].name, outer[0].file, outer[0].line
 	}
-	return functions
-}
-
-func withoutCUDA(functions []function) []function {
-	last := -1
-	for i, f := range functions {
-		if f.module != functions[0].module {
-			break
-		}
-		if cudaFunctions.MatchString(readable(f.symbol)) {
-			last = i
-		} else if f.symbol != "" {
-			break
-		}
-	}
-	if last >= 0 && last+1 < len(functions) && isStubOf(functions[last].symbol, functions[last+1].symbol) {
-		last++
-	}
-	return functions[last+1:]
-}
-
-// isStubOf reports whether caller is the host function that bears the name of the stub's kernel.
-func isStubOf(stub, caller string) bool {
-	stub, caller = readable(stub), readable(caller)
-	caller = caller[strings.LastIndex(caller, ":")+1:]
-	return strings.Contains(stub, "device_stub_") && caller != "" && strings.Contains(stub, caller)
-}
-
-func siteOf(functions []function, program string) trace.Site {
-	site := trace.Site{Library: filepath.Base(functions[0].module)}
-	inside := slices.IndexFunc(functions, func(f function) bool { return f.module != functions[0].module })
-	if inside < 0 {
-		inside = len(functions)
-	}
-	// A library is known by the function through which it was entered, a program by the one that calls.
-	entry := inside - 1
-	if functions[0].module == program || inside == len(functions) {
-		entry = 0
-	}
-	site.Function = readable(functions[entry].symbol)
-	for i := entry - 1; i >= 0 && site.Function == ""; i-- {
-		site.Function = readable(functions[i].symbol)
-	}
-	if entry+1 < len(functions) && !startModules.MatchString(filepath.Base(functions[entry+1].module)) {
-		site.Caller = readable(functions[entry+1].symbol)
-	}
-	for _, f := range functions[:min(entry+2, len(functions))] {
-		if f.file != "" {
-			site.File, site.Line = f.file, f.line
-			break
-		}
+	if site == (trace.Site{}) {
+		site.Library = filepath.Base(stack.Program)
 	}
 	return site
 }
 
-func readable(symbol string) string {
-	return demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams, demangle.NoClones, demangle.NoEnclosingParams)
+// atOwnCode names the innermost function, with its line or, lacking that, its caller.
+func atOwnCode(site trace.Site, functions []function) trace.Site {
+	site.Function, site.File, site.Line = functions[0].name, functions[0].file, functions[0].line
+	if _, outer := split(functions, func(f function) bool { return f.name == site.Function }); site.File == "" && len(outer) > 0 {
+		site.Caller, site.File, site.Line = outer[0].name, outer[0].file, outer[0].line
+	}
+	return site
+}
+
+func split(functions []function, inside func(function) bool) (inner, outer []function) {
+	end := 0
+	for end < len(functions) && inside(functions[end]) {
+		end++
+	}
+	return functions[:end], functions[end:]
+}
+
+// isPartOf reports whether module is the library that inner belongs to: libcublas for libcublasLt.
+func isPartOf(module, inner string) bool {
+	stem, _, isLibrary := strings.Cut(filepath.Base(module), ".so")
+	return module == inner || isLibrary && strings.HasPrefix(filepath.Base(inner), stem)
+}
+
+// expand leaves out the system's and CUDA's own functions. It stops at the first function outside
+// the innermost library, since opening a module may be slow and no answer lies further out.
+func (r *Resolver) expand(frames []Frame) []function {
+	var functions []function
+	var stub string
+	for _, frame := range frames {
+		if systemModules.MatchString(filepath.Base(frame.Path)) {
+			continue
+		}
+		// A return address is that of the instruction after the call.
+		for _, f := range r.module(frame.Path).functionsAt(frame.Address - 1) {
+			switch {
+			case runtimeFunctions.MatchString(f.name):
+				// Unnamed functions below it are the runtime's too.
+				functions, stub = slices.DeleteFunc(functions, func(below function) bool { return below.module == f.module && below.name == "" }), f.name
+			case isStubOf(stub, f.name):
+				stub = ""
+			case !standardFunctions.MatchString(f.name):
+				functions, stub = append(functions, f), ""
+			}
+		}
+		if len(functions) > 0 && !isPartOf(functions[len(functions)-1].module, functions[0].module) {
+			break
+		}
+	}
+	return functions
+}
+
+func (r *Resolver) module(path string) *module {
+	if r.modules == nil {
+		r.modules = map[string]*module{}
+	}
+	if r.modules[path] == nil {
+		r.modules[path] = openModule(path)
+	}
+	return r.modules[path]
+}
+
+// isStubOf reports whether caller is the host function that bears the name of the stub's kernel.
+func isStubOf(stub, caller string) bool {
+	caller = caller[strings.LastIndex(caller, ":")+1:]
+	return strings.Contains(stub, "device_stub_") && caller != "" && strings.Contains(stub, caller)
 }

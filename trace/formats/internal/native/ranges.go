@@ -4,6 +4,7 @@ import (
 	"github.com/streamgap/streamgap/internal/native"
 	"github.com/streamgap/streamgap/internal/tracebuild"
 	"github.com/streamgap/streamgap/trace"
+	"github.com/streamgap/streamgap/trace/formats/internal/probe"
 )
 
 // openRanges pairs the two ends of ranges. An end without a beginning is of a range that began
@@ -23,6 +24,10 @@ func newOpenRanges() openRanges {
 
 func (r *reader) beginRange(record *native.Record) {
 	p, index := r.process, len(r.b.T.Ranges)
+	if text := p.lookUp(record.At(1)).text; record.Kind == native.KindMark && probe.Is(text) {
+		probe.Add(r.b, record.Int(0), r.thread(record.Int(2)), text)
+		return
+	}
 	stack, id := rangeStack{record.At(2), record.At(3)}, record.At(4)
 	event := trace.Range{Start: record.Int(0), End: tracebuild.StillOpen, Name: r.name(record.At(1)), Thread: r.thread(record.Int(2))}
 	switch end, ended := p.ended[id]; {

@@ -4,6 +4,7 @@ import (
 	"github.com/streamgap/streamgap/internal/tracebuild"
 	"github.com/streamgap/streamgap/trace"
 	"github.com/streamgap/streamgap/trace/formats/internal/cupti"
+	"github.com/streamgap/streamgap/trace/formats/internal/probe"
 )
 
 // The eventTypes of NVTX_EVENTS. Those called imported come from an NVTXT file.
@@ -43,6 +44,10 @@ func (r *reader) readNVTX() {
 			r.b.T.Threads[r.thread(row.Int(tid))].Name = tracebuild.Label(label)
 			continue
 		case nvtxMark, nvtxImportedMark:
+			if probe.Is(label) {
+				probe.Add(r.b, row.Int(start), r.thread(row.Int(tid)), label)
+				continue
+			}
 			event.Kind, event.Start, event.End = trace.Mark, row.Int(start), row.Int(start)
 		case nvtxPush, nvtxStart, nvtxPushPop, nvtxStartEnd, nvtxImportedPushPop, nvtxImportedStartEnd:
 			if row.Null(end) && !row.Null(start) {
