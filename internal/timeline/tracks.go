@@ -17,8 +17,8 @@ func (b *Builder) layout() Layout {
 const (
 	// heaviestCount is about how many colours can be told apart.
 	heaviestCount = 8
-	// minorRatio is how many times more the busiest track does than a minor one.
-	minorRatio = 50
+	// How many times more the busiest stream or thread does than a minor one.
+	minorStream, minorThread = 50, 10
 )
 
 func (b *Builder) heaviest() []string {
@@ -80,7 +80,7 @@ func (b *Builder) streamTracks(streams []int32) []Track {
 		lanes, stream := &b.streams[i], b.t.Streams[i]
 		tracks = append(tracks, Track{
 			ID: fmt.Sprint("s", i), Label: streamLabel(stream), Kind: stream.Kind.String(), Owner: i,
-			Minor: stream.Kind != trace.StreamLegacy && len(lanes.ops) <= mostOps/minorRatio && lanes.busy <= mostBusy/minorRatio,
+			Minor: stream.Kind != trace.StreamLegacy && len(lanes.ops) <= mostOps/minorStream && lanes.busy <= mostBusy/minorStream,
 			Lanes: slices.Concat([]Lane{lanes.gaps}, lanes.work.lanes, lanes.projections.lanes),
 		})
 	}
@@ -132,7 +132,7 @@ func (b *Builder) threadTracks(threads []int32) []Track {
 		lanes, thread := &b.threads[i], &b.t.Threads[i]
 		tracks = append(tracks, Track{
 			ID: fmt.Sprint("t", i), Label: threadLabel(thread, b.t.Processes[thread.Process]), Kind: "thread", Owner: i,
-			Minor: most > 0 && lanes.launches <= most/minorRatio, Lanes: lanes.all(),
+			Minor: most > 0 && lanes.launches <= most/minorThread, Lanes: lanes.all(),
 		})
 	}
 	slices.SortFunc(tracks, func(x, y Track) int {

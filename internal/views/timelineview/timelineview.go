@@ -24,6 +24,8 @@ type config struct {
 	// Prefix begins this timeline's parameters in the address. It is empty unless there are two.
 	Prefix string            `json:"prefix"`
 	Window timeline.Interval `json:"window"`
+	// IterationNS is how long an iteration takes, or 0.
+	IterationNS int64 `json:"iteration_ns"`
 	// Lead is the rule of the finding to open at, if any.
 	Lead     string    `json:"lead"`
 	Findings []finding `json:"findings"`
@@ -49,7 +51,7 @@ type cause struct {
 func (p Props) config(prefix string) config {
 	c := config{
 		Source: p.Source, Title: p.Title, Prefix: prefix, Lead: p.Report.Verdict.Rule, Findings: p.findings(),
-		Window: timeline.Interval{From: p.Report.Window.StartNS, To: p.Report.Window.EndNS},
+		Window: timeline.Interval{From: p.Report.Window.StartNS, To: p.Report.Window.EndNS}, IterationNS: p.Report.Iterations.P50NS,
 	}
 	for _, each := range trace.Causes() {
 		c.Causes = append(c.Causes, cause{each.String(), each.Label()})
@@ -75,7 +77,8 @@ type gesture struct {
 }
 
 var pointerHelp = []gesture{
-	{[]string{"Wheel", "Pinch"}, "Zoom. Over the tracks' names, the wheel scrolls"},
+	{[]string{"Wheel", "Pinch"}, "Zoom"},
+	{[]string{"Alt + wheel"}, "Scroll the tracks. So does the wheel over their names"},
 	{[]string{"Shift + drag", "Swipe"}, "Pan. So does dragging the ruler"},
 	{[]string{"Drag"}, "Measure an interval and sum what is in it"},
 	{[]string{"Click"}, "Select an event or a gap. Double-click to zoom to it"},
@@ -91,7 +94,7 @@ var keyHelp = []gesture{
 	{[]string{"↑", "↓"}, "Select in the row above or below, while the tracks have focus"},
 	{[]string{"[", "]"}, "Follow an arrow back to the launch or culprit, and on to the work or wait"},
 	{[]string{"N", "Shift + N"}, "Next and previous instance of the finding"},
-	{[]string{"/"}, "Search. Enter and Shift + Enter step through the matches"},
+	{[]string{"/"}, "Search. Enter and Shift + Enter step through the matches, and # stands for any number"},
 	{[]string{"Esc"}, "Clear the selection, the interval and the search"},
 	{[]string{"?"}, "This help"},
 }

@@ -11,6 +11,7 @@
  * @property {number} instance of that finding, from 1
  * @property {boolean} mended
  * @property {string} find the search
+ * @property {string} filter only the tracks whose names hold it are shown
  * @property {string[]} hidden the causes that the legend hides
  * @property {string[]} pinned tracks
  * @property {string[]} toggled the tracks and groups that are folded or open against their default
@@ -36,6 +37,7 @@ export function readAddress(query, prefix) {
     instance: whole("instance") || 1,
     mended: text("mended") === "1",
     find: text("find"),
+    filter: text("tracks"),
     hidden: list("hide"),
     pinned: list("pin"),
     toggled: list("fold"),
@@ -71,6 +73,7 @@ export function writeAddress(state, prefix) {
     instance: state.finding && state.instance > 1 && state.instance,
     mended: state.mended && 1,
     find: state.find,
+    tracks: state.filter,
     hide: state.hidden.join(),
     pin: state.pinned.join(),
     fold: state.toggled.join(),

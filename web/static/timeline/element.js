@@ -18,6 +18,7 @@ import { Search } from "./search.js";
 import { Selector } from "./selector.js";
 import { isDropped, Server } from "./server.js";
 import { Stage } from "./stage.js";
+import { reserveColors } from "./theme.js";
 /** @import {Recording} from "./model.js" */
 /** @import {Config, Interval, Marker} from "./types.js" */
 
@@ -82,6 +83,7 @@ export class TimelineElement extends HTMLElement {
     const config = JSON.parse(find("script", HTMLScriptElement, this).text);
     const server = new Server(config.source);
     const model = new Model(config, await server.get("/layout"), server, (error) => this.#fail(error));
+    reserveColors(model.layout.heaviest);
     const stage = new Stage(model, parts);
     const selector = new Selector(model, parts);
     const findings = new Findings(model, parts, selector);
@@ -92,6 +94,10 @@ export class TimelineElement extends HTMLElement {
     showLegend(model, parts, stage);
     showPanel(model, parts, {
       visit: (id) => selector.visit({ id }).then(() => this.#intoSight()),
+      zoom: () => {
+        selector.zoomTo();
+        this.#intoSight();
+      },
       search: (name) => {
         search.start(name);
         this.#intoSight();

@@ -2,7 +2,7 @@
 import { causesOf } from "./legend.js";
 import { exactTime } from "./paint-ruler.js";
 import { make } from "./parts.js";
-import { topOf, visibleBlocks } from "./rows.js";
+import { topOf, visibleBlocks } from "./sheet.js";
 import { Scene } from "./scene.js";
 /** @import {Model} from "./model.js" */
 /** @import {Parts} from "./parts.js" */

@@ -1,10 +1,10 @@
-import { count, duration } from "../js/format.js";
+import { count } from "../js/format.js";
 import { loadPrediction } from "./mended.js";
 import { laneOf, padded } from "./model.js";
 /** @import {Model, Recording} from "./model.js" */
 /** @import {Parts} from "./parts.js" */
 /** @import {Selector} from "./selector.js" */
-/** @import {InstanceEvent} from "./types.js" */
+/** @import {InstanceEvent, Interval} from "./types.js" */
 
 /** Steps through a finding's instances, and shows it mended. */
 export class Findings {
@@ -34,11 +34,9 @@ export class Findings {
       parts.get("instance-stepper").hidden = !finding;
       parts.get("mended").hidden = !finding?.preview;
       parts.get("mended").ariaPressed = String(state.mended);
-      const instance = finding?.instances[state.instance - 1];
-      if (!finding || !instance) return;
+      if (!finding) return;
       const total = finding.instances.length;
-      const stall = instance.stall_ns > 0 ? ` · ${duration(instance.stall_ns)}` : "";
-      parts.write("instance-place", `${state.instance} of ${finding.count > total ? "the worst " : ""}${count(total)}${stall}`);
+      parts.write("instance-place", `${Math.min(state.instance, total)} of ${finding.count > total ? "the worst " : ""}${count(total)}`);
     });
   }
 
@@ -58,18 +56,20 @@ export class Findings {
     const preview = mended ? finding.preview : null;
     const view = preview
       ? padded({ from: preview.start_ns, to: Math.max(preview.end_ns, preview.mended_end_ns) }, 0.06)
-      : padded({ from, to: Math.max(to, from + 20_000) }, 0.6);
+      : inContext({ from, to: Math.max(to, from + 20_000) }, model.config.iteration_ns);
     this.#selector.cancel();
-    model.update({ finding: rule, instance: place, mended: Boolean(preview), view, selected: "", details: null, mark: null, find: "" }, recording);
+    model.update({ finding: rule, instance: place, mended: Boolean(preview), view, selected: "", details: null, mark: null, find: "", filter: "" }, recording);
 
     const follow = recording === "none" ? "none" : "replace";
     const lanes = this.#lanesOf(event);
-    if (preview) return this.#revealPrediction(follow);
+    if (preview) return this.#revealPrediction(preview.ops[0].stream, follow);
     if (lanes.length === 0) return;
     const details = await this.#selector.load({ pick: "exact", lanes: lanes.join(), from: event.start_ns, to: Math.max(event.end_ns, event.start_ns + 1) }, follow);
     if (!details) return;
-    // As much of the streams as can stay in sight with it.
+    // As much as can stay in sight with it: what it holds up, or else its launch.
     model.update({ scroll: 0 }, follow);
+    const related = details.links.find(({ flow }) => flow === "victim") ?? details.links.find(({ flow }) => flow);
+    if (related) this.#selector.reveal(laneOf(related.id), follow);
     this.#selector.reveal(laneOf(details.id), follow);
   }
 
@@ -83,7 +83,7 @@ export class Findings {
   }
 
   /**
-   * @param {InstanceEvent} event
+   * @param {Pick<InstanceEvent, "kind" | "owner">} event
    * @returns {number[]} the lanes that it may be in
    */
   #lanesOf({ kind, owner }) {
@@ -92,9 +92,13 @@ export class Findings {
     return tracks.find((track) => track.owner === owner)?.lanes.filter((lane) => kinds.includes(lane.kind)).map(({ id }) => id) ?? [];
   }
 
-  /** @param {Recording} recording */
-  #revealPrediction(recording) {
+  /**
+   * @param {number} stream one that the prediction is about, whose GPU is unfolded
+   * @param {Recording} recording
+   */
+  #revealPrediction(stream, recording) {
     const model = this.#model;
+    this.#selector.reveal(this.#lanesOf({ kind: "op", owner: stream })[0], recording);
     const last = model.sheet.blocks.findLast(({ predicted }) => predicted);
     const first = model.sheet.blocks.find(({ predicted }) => predicted);
     if (!first || !last) return;
@@ -102,4 +106,14 @@ export class Findings {
     const scroll = Math.min(last.top + last.height - model.state.height, first.top - model.state.height / 2);
     model.update({ scroll: Math.max(Math.round(scroll), 0) }, recording);
   }
+}
+
+/**
+ * @param {Interval} instance
+ * @param {number} iteration how long one takes, or 0
+ * @returns {Interval} with enough around it to show the pattern that it is part of
+ */
+function inContext(instance, iteration) {
+  const length = instance.to - instance.from;
+  return padded(instance, Math.min(Math.max((1.6 * iteration - length) / (2 * length), 0.6), 1.5));
 }

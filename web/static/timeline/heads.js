@@ -1,5 +1,5 @@
 // The tracks' names, with their buttons to fold and to pin. They are elements, so that keys and screen readers reach them.
-import { toggle } from "./model.js";
+import { arranging, toggle } from "./model.js";
 import { make } from "./parts.js";
 /** @import {Model} from "./model.js" */
 /** @import {Parts} from "./parts.js" */
@@ -18,8 +18,42 @@ export function showHeads(model, parts) {
     parts.get("heads").replaceChildren(...blocks.filter(({ pinned }) => !pinned).map((block) => head(model, block)));
     if (focused) /** @type {HTMLElement | null} */ (parts.root.querySelector(`[data-control="${focused}"]`))?.focus({ preventScroll: true });
   };
-  model.watch(["pinned", "toggled", "mended", "finding"], render);
+  model.watch(arranging, render);
   render();
+  showGroupAbove(model, parts);
+  offerFilter(model, parts);
+}
+
+/**
+ * Names the group whose heading has scrolled out of sight, and folds it on a click.
+ * @param {Model} model
+ * @param {Parts} parts
+ */
+function showGroupAbove(model, parts) {
+  const above = () => model.sheet.blocks.findLast(({ members, minor, top }) => members && !minor && top < model.state.scroll + model.sheet.pinnedHeight);
+  model.watch([...arranging, "scroll"], () => {
+    const heading = above();
+    parts.get("group-above").hidden = !heading?.open;
+    parts.write("group-above", heading?.label ?? "");
+  });
+  parts.onClick("group-above", () => {
+    const heading = above();
+    if (heading) model.update({ toggled: toggle(model.state.toggled, heading.id), scroll: heading.top - model.sheet.pinnedHeight }, "replace");
+  });
+}
+
+/**
+ * @param {Model} model
+ * @param {Parts} parts
+ */
+function offerFilter(model, parts) {
+  const field = /** @type {HTMLInputElement} */ (parts.get("filter"));
+  field.hidden = model.layout.groups.flatMap(({ tracks }) => tracks).length <= 24;
+  field.addEventListener("input", () => model.update({ filter: field.value.trim(), scroll: 0 }, "replace"));
+  model.watch(["filter"], () => {
+    field.hidden = false;
+    if (field.value.trim() !== model.state.filter) field.value = model.state.filter;
+  });
 }
 
 /**
@@ -29,7 +63,9 @@ export function showHeads(model, parts) {
  */
 function head(model, block) {
   const { id, label, detail, track, open, predicted } = block;
-  const texts = [make("span", {}, label), make("small", {}, detail)];
+  // A long name gives way to the number that tells it from its namesakes.
+  const [, given, number] = /^(.+) \((?:thread|stream) (-?\d+)\)$/.exec(label) ?? [];
+  const texts = [make("span", {}, given ?? label), ...(number ? [make("b", {}, number)] : []), make("small", {}, detail)];
   const properties = { className: "tl-name", title: `${label} ${detail}`.trim() };
   const name = open === undefined ? make("div", properties, ...texts) : make("button", { ...properties, type: "button", ariaExpanded: String(open) }, ...texts);
   if (open !== undefined) {
@@ -37,12 +73,13 @@ function head(model, block) {
     name.addEventListener("click", () => model.update({ toggled: toggle(model.state.toggled, id) }, "replace"));
   }
   const element = make("div", { className: "tl-head" }, name);
-  element.classList.toggle("tl-group", !track);
+  element.classList.toggle("tl-group", !track && !block.minor);
+  element.classList.toggle("tl-minor", Boolean(block.minor));
   element.classList.toggle("tl-predicted", Boolean(predicted));
   element.classList.toggle("tl-default", track?.kind === "default" && !predicted);
   element.classList.toggle("tl-harmful", track?.kind === "default" && !predicted && model.defaultStreamHarms);
   Object.assign(element.style, { top: `${block.top}px`, height: `${block.height}px` });
-  if (track && block.marks.length > 0) element.style.paddingTop = "9px";
+  if (block.marks.length > 0) element.style.paddingTop = "9px";
   if (track && !predicted) element.append(pin(model, block));
   return element;
 }

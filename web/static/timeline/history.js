@@ -1,5 +1,6 @@
 // Keeps the address in step with the state, so that Back, reloading and copied links all work.
 import { writeAddress } from "./address.js";
+import { addressed } from "./model.js";
 /** @import {Model, State} from "./model.js" */
 
 /** A gesture ends after so long without a change. */
@@ -24,7 +25,7 @@ export function keepHistory(model, restore) {
     pending = null;
   };
 
-  model.watch(["view", "scroll", "selected", "mark", "finding", "instance", "mended", "find", "hidden", "pinned", "toggled"], (recording) => {
+  model.watch(addressed, (recording) => {
     if (recording === "none") {
       if (pending) pending.state = model.state;
       return;

@@ -1,7 +1,8 @@
 // Finds what is drawn at a point of the tracks.
 import { duration, count } from "../js/format.js";
 import { firstAfter } from "./lanes.js";
-import { topOf, visibleBlocks } from "./rows.js";
+import { whole } from "./paint-lane.js";
+import { topOf, visibleBlocks } from "./sheet.js";
 /** @import {Piece} from "./lanes.js" */
 /** @import {Model} from "./model.js" */
 /** @import {Row} from "./rows.js" */
@@ -68,12 +69,12 @@ function hitEvent(model, { lane, kind, block }, time, slack, depth) {
   if (!piece || !buckets) return undefined;
   const at = Math.floor((time - piece.from) / buckets.ns);
   const offsets = Array.from({ length: 2 * slack + 1 }, (_, i) => (i % 2 ? (i + 1) / 2 : -i / 2));
-  const found = offsets.map((offset) => at + offset).find((i) => buckets.fill[i] && depth >= 0.85 - buckets.fill[i] / 255);
+  const found = offsets.map((offset) => at + offset).find((i) => buckets.fill[i] && depth >= 0.85 - buckets.fill[i] / whole);
   if (found === undefined) return undefined;
   const from = piece.from + found * buckets.ns;
   return {
     title: buckets.texts[found] || "At work",
-    lines: [`The longest event in ${duration(buckets.ns)} that are ${percent(buckets.fill[found])} full`, "Zoom in to see each event"],
+    lines: buckets.fill[found] === whole ? ["Click for its details"] : [`The longest event in ${duration(buckets.ns)} that are ${percent(buckets.fill[found])} full`, "Zoom in to see each event"],
     query: { pick: "longest", lanes: lane, from, to: from + buckets.ns },
   };
 }
@@ -113,5 +114,5 @@ function hitGap(model, lane, time) {
  * @returns {string}
  */
 function percent(fill) {
-  return fill <= 2 ? "under 1%" : `${count(Math.round(fill / 2.55))}%`;
+  return fill <= 2 ? "under 1%" : `${count(Math.round((100 * fill) / whole))}%`;
 }

@@ -46,6 +46,8 @@ export function steerByKeys(model, parts, selector, findings) {
     ArrowRight: () => selector.step(1),
     ArrowUp: () => selector.stepRow(-1),
     ArrowDown: () => selector.stepRow(1),
+    PageUp: () => parts.get("scroller").scrollBy(0, -0.8 * model.state.height),
+    PageDown: () => parts.get("scroller").scrollBy(0, 0.8 * model.state.height),
   };
 
   document.addEventListener("keydown", (event) => {

@@ -1,6 +1,6 @@
 // "Show it mended": the replay's prediction, drawn as lanes of its own under the recorded ones.
 import { duration } from "../js/format.js";
-import { topOf } from "./rows.js";
+import { topOf } from "./sheet.js";
 /** @import {Model} from "./model.js" */
 /** @import {Scene} from "./scene.js" */
 
@@ -63,7 +63,8 @@ export function paintPrediction(scene) {
   const recorded = preview.end_ns - preview.start_ns;
   const mended = preview.mended_end_ns - preview.start_ns;
   const left = Math.max(start, 0) + 6;
-  const text = `Predicted, not measured: the same work in ${duration(mended)}, not ${duration(recorded)}`;
+  const text = `Predicted, not measured: the same work in ${duration(mended)}, not ${duration(recorded)}`
+    + (preview.ops.some(({ moved }) => moved) ? ". ▼ marks work moved off the default stream" : "");
   pen.fillStyle = theme.color("good");
   pen.fillText(scene.fit(text, scene.width - left), left, top + heading.height / 2);
   if (mended < recorded && end > 0 && mendedEnd < scene.width) {

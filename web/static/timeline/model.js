@@ -16,6 +16,11 @@ import { arrange } from "./rows.js";
  * @typedef {"step" | "gesture" | "replace" | "none"} Recording
  */
 
+/** What decides the rows. @type {(keyof State)[]} */
+export const arranging = ["pinned", "toggled", "filter", "mended", "finding"];
+/** What the address holds. @type {(keyof State)[]} */
+export const addressed = [...arranging, "view", "scroll", "selected", "mark", "instance", "find", "hidden"];
+
 /** The narrowest view, in nanoseconds. */
 const narrowest = 200;
 
@@ -55,7 +60,7 @@ export class Model {
     const after = { ...before, ...change, view: change.view ? this.#within(change.view, before.view) : before.view };
     const changed = (/** @type {keyof State} */ key) => before[key] !== after[key];
     this.state = after;
-    if (changed("pinned") || changed("toggled") || changed("mended") || (after.mended && changed("finding"))) this.sheet = arrange(this);
+    if (arranging.some(changed)) this.sheet = arrange(this);
     for (const { keys, react } of this.#watchers) {
       if (keys.some(changed)) react(recording);
     }
@@ -84,6 +89,11 @@ export class Model {
   /** @returns {Finding | undefined} */
   get finding() {
     return this.config.findings.find(({ rule }) => rule === this.state.finding);
+  }
+
+  /** @returns {string} the colour that points at the finding's instances */
+  get findingColor() {
+    return this.finding?.severity === "info" ? "info" : "high";
   }
 
   /** @returns {boolean} whether work on the default stream costs this run anything */

@@ -25,7 +25,7 @@ export function paintOverview(scene) {
 
   const { window } = model.config;
   scene.box("muted", scene.x(window.from), 1, Math.max(scene.x(window.to) - scene.x(window.from), 2), 2, 0.5);
-  for (const { start_ns: start } of model.finding?.instances ?? []) scene.box("high", scene.x(start) - 1, 0, 2, 5);
+  for (const { start_ns: start } of model.finding?.instances ?? []) scene.box(model.findingColor, scene.x(start) - 1, 0, 2, 5);
 
   const left = Math.min(scene.x(model.state.view.from), width - 4);
   const right = Math.max(scene.x(model.state.view.to), left + 4);
@@ -34,12 +34,6 @@ export function paintOverview(scene) {
   pen.strokeStyle = theme.color("accent");
   pen.lineWidth = 2;
   pen.strokeRect(left + 1, 1, right - left - 2, height - 2);
-
-  for (const [text, y] of /** @type {const} */ ([["streams at work", 14], ["time lost", height - 10]])) {
-    scene.box("surface", 4, y - 7, scene.measure(text) + 8, 14, 0.85);
-    pen.fillStyle = theme.color("muted");
-    pen.fillText(text, 8, y + 0.5);
-  }
 }
 
 /**

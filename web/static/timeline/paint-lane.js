@@ -11,6 +11,8 @@ import { covers, firstAfter } from "./lanes.js";
 const labelled = 28;
 /** The opacity of what a search does not match. */
 const dimmed = 0.2;
+/** The fill of a bucket that lies within one event. */
+export const whole = 255;
 
 /**
  * @param {Scene} scene
@@ -47,10 +49,11 @@ export function eachPiece(scene, lane, draw) {
  * @returns {(text: string) => number} the opacity of an event of that name
  */
 function emphasis({ model }) {
-  const find = model.state.find.toLowerCase();
-  // A range's buckets have a # for each number.
-  const family = find.replace(/\d+\b/g, "#");
-  return (text) => (!find || text.toLowerCase().includes(find) || text.toLowerCase().includes(family) ? 1 : dimmed);
+  if (!model.state.find) return () => 1;
+  // A # in the search stands for a number, and a range's buckets have one for each of theirs.
+  const pattern = model.state.find.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/#?\d+\b|#/g, (number) => `(?:${number === "#" ? "#?\\d+" : number}|#)`);
+  const matcher = new RegExp(pattern, "i");
+  return (text) => (matcher.test(text) || text === model.state.details?.text ? 1 : dimmed);
 }
 
 /**
@@ -86,7 +89,7 @@ function label(scene, text, left, width, band, fill) {
   const faint = scene.pen.globalAlpha < 1;
   scene.pen.fillStyle = faint ? scene.theme.color("text") : scene.theme.ink(band.kind, fill);
   if (faint) scene.pen.globalAlpha = 0.45;
-  scene.pen.fillText(scene.fit(text, Math.min(left + width, scene.width) - start - 3), start, band.top + band.height / 2 + 0.5);
+  scene.pen.fillText(scene.fitName(text, Math.min(left + width, scene.width) - start - 3), start, band.top + band.height / 2 + 0.5);
 }
 
 /** @type {Record<string, (culprit: string) => string>} */
@@ -119,14 +122,26 @@ function paintGaps(scene, spans, band) {
     if (width < 70) continue;
     const caption = cause === "default-stream" && band.onDefaultStream ? "waits for all other streams" : gapCaptions[cause]?.(spans.texts[i]);
     const text = scene.fit(caption ?? "", width - 20);
-    if (!text) continue;
-    const length = scene.measure(text);
-    const quiet = cause === "host-busy" || cause === "input";
-    if (cause !== "input") scene.box("surface", left + (width - length) / 2 - 4, band.top + band.height / 2 - 6.5, length + 8, 13, quiet ? 0.5 : 0.9 * opacity);
-    pen.globalAlpha = opacity;
-    pen.fillStyle = theme.color(quiet ? "muted" : "text");
-    pen.fillText(text, left + (width - length) / 2, band.top + band.height / 2 + 0.5);
+    if (text) scene.captions.push(() => paintCaption(scene, text, left + width / 2, band.top + band.height / 2, cause, opacity));
   }
+}
+
+/**
+ * @param {Scene} scene
+ * @param {string} text
+ * @param {number} x of its middle
+ * @param {number} y
+ * @param {string} cause
+ * @param {number} opacity
+ */
+function paintCaption(scene, text, x, y, cause, opacity) {
+  const length = scene.measure(text);
+  const quiet = cause === "host-busy" || cause === "input";
+  if (cause !== "input") scene.box("surface", x - length / 2 - 4, y - 6.5, length + 8, 13, quiet ? 0.5 : 0.92 * opacity);
+  scene.pen.globalAlpha = opacity;
+  scene.pen.fillStyle = scene.theme.color(quiet ? "muted" : "text");
+  scene.pen.fillText(text, x - length / 2, y + 0.5);
+  scene.pen.globalAlpha = 1;
 }
 
 /**
@@ -141,7 +156,8 @@ export function bucketsInView({ view }, piece, ns, count) {
 }
 
 /**
- * Neighbours that look alike are drawn as one, and one long enough to be an event gets its name.
+ * Neighbours that look alike are drawn as one. A stretch within a single event is solid and gets
+ * its name; where events come and go it is paler.
  * @param {Scene} scene
  * @param {Piece} piece
  * @param {Buckets} buckets
@@ -151,21 +167,21 @@ function paintBuckets(scene, piece, { ns, fill, texts }, band) {
   const { pen, theme } = scene;
   const opacity = emphasis(scene);
   const least = band.kind === "work" || band.kind === "busy" ? 2 : 4;
-  const heightOf = (/** @type {number} */ i) => fill[i] && Math.max(least, Math.round((fill[i] * band.height) / 255));
+  const heightOf = (/** @type {number} */ i) => fill[i] && Math.max(least, Math.round((fill[i] * band.height) / whole));
   const [first, end] = bucketsInView(scene, piece, ns, fill.length);
   let painted = "";
   for (let i = first, next = first; i < end; i = next) {
     const height = heightOf(i);
     do next++;
-    while (next < end && texts[next] === texts[i] && heightOf(next) === height);
+    while (next < end && texts[next] === texts[i] && heightOf(next) === height && (fill[next] === whole) === (fill[i] === whole));
     if (height === 0) continue;
     const color = theme.fill(band.kind, texts[i]);
     const left = scene.x(piece.from + i * ns);
     const width = Math.max(scene.x(piece.from + next * ns) - left, 1 / theme.ratio);
     if (color !== painted) pen.fillStyle = painted = color;
-    if (scene.model.state.find) pen.globalAlpha = opacity(texts[i]);
+    pen.globalAlpha = opacity(texts[i]) * (fill[i] === whole ? 1 : 0.8);
     pen.fillRect(left, band.top + band.height - height, width, height);
-    if (width >= labelled && height === band.height) {
+    if (width >= labelled && fill[i] === whole) {
       label(scene, texts[i], left, width, band, color);
       painted = "";
     }
@@ -187,7 +203,7 @@ function paintGapBuckets(scene, piece, { ns, causes }, band) {
   const [first, end] = bucketsInView(scene, piece, ns, causes[shown[0]].length);
   scene.pen.globalAlpha = scene.model.state.find ? 0.35 : 1;
   const layers = shown.map((cause) => ({ values: causes[cause], fill: scene.theme.hatch(cause) }));
-  paintStack(scene, layers, { from: piece.from, ns, first, end }, { base: band.top, reach: band.height, most: 255 });
+  paintStack(scene, layers, { from: piece.from, ns, first, end }, { base: band.top, reach: band.height, most: whole });
 }
 
 /**

@@ -42,11 +42,12 @@ export function paintRuler(scene) {
   for (const time of times) {
     scene.box("border-strong", scene.x(time), 6, 1, height);
     pen.fillStyle = theme.color("muted");
-    pen.fillText(`${base ? "+" : ""}${exactTime(time - model.origin - base, size / 2)}`, scene.x(time) + 4, 12);
+    const text = `${base ? "+" : ""}${exactTime(time - model.origin - base, size / 2)}`;
+    if (scene.x(time) + 4 + scene.measure(text) <= scene.width) pen.fillText(text, scene.x(time) + 4, 12);
   }
   model.finding?.instances.forEach(({ start_ns: start, end_ns: end }, i) => {
     const present = i + 1 === model.state.instance;
-    scene.box("high", scene.x(start), height - 3, Math.max(scene.x(end) - scene.x(start), 3), 3, present ? 1 : 0.35);
+    scene.box(model.findingColor, scene.x(start), height - 3, Math.max(scene.x(end) - scene.x(start), 3), 3, present ? 1 : 0.35);
   });
   const interval = model.state.measuring ?? model.state.mark;
   if (interval && interval.to > view.from && interval.from < view.to) {

@@ -1,7 +1,7 @@
 // Draws what lies over the tracks: the measured interval, the selected event, its arrows and its callout.
 import { duration } from "../js/format.js";
 import { laneOf } from "./model.js";
-import { blockOf, rowOf, topOf } from "./rows.js";
+import { blockOf, rowOf, topOf } from "./sheet.js";
 /** @import {Scene} from "./scene.js" */
 /** @import {Details, Link, Mention} from "./types.js" */
 
@@ -26,9 +26,12 @@ export function paintSelection(scene) {
   if (!details || !place) return;
   for (const link of details.links) {
     const other = link.flow && placeOf(scene, link);
-    if (!other) continue;
+    if (!other || !inSight(scene, place) && !inSight(scene, other)) continue;
     outline(scene, other, 1);
+    // An arrow from far away crosses much that it has nothing to do with.
+    scene.pen.globalAlpha = inSight(scene, other) ? 1 : 0.25;
     paintLink(scene, link, place, other);
+    scene.pen.globalAlpha = 1;
   }
   outline(scene, place, 2);
   paintCallout(scene, details, place);
@@ -49,6 +52,15 @@ function placeOf(scene, event) {
   // What has scrolled under the pinned tracks is as good as above the canvas.
   const covered = top !== part.top && top + part.height <= model.sheet.pinnedHeight;
   return { left, right: Math.max(scene.x(event.to), left + 1), top: covered ? -50 : top, height: part.height, folded: !row };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Place} place
+ * @returns {boolean}
+ */
+function inSight({ width, height }, { left, right, top }) {
+  return right >= 0 && left <= width && top >= 0 && top <= height;
 }
 
 /**
@@ -115,7 +127,7 @@ function arrow({ pen, theme }, fromX, fromY, toX, toY, color) {
 
 /**
  * Says in a few words what the selected event does. It is written on the heading of the event's
- * group where that is in sight, so that it hides nothing, and else just above the event.
+ * group where that is near, so that it hides nothing, and else just above the event.
  * @param {Scene} scene
  * @param {Details} details
  * @param {Place} place
@@ -124,15 +136,15 @@ function paintCallout(scene, details, place) {
   const { model } = scene;
   const instance = model.finding?.instances[model.state.instance - 1];
   const blamed = instance?.event.start_ns === details.from && details.kind !== "gaps";
-  const text = details.callout ?? (blamed ? `${details.text}: ${duration(details.to - details.from)}` : "");
-  if (!text || place.right < 0 || place.left > scene.width || place.top < 0 || place.top > scene.height) return;
+  const text = details.callout ?? `${details.text}: ${duration(details.to - details.from)}`;
+  if (!inSight(scene, place)) return;
   const block = blockOf(model, laneOf(details.id));
   const heading = model.sheet.blocks.find(({ group }) => group === block?.group && !block.pinned);
-  const onHeading = heading && !heading.track && topOf(model, heading) >= model.sheet.pinnedHeight;
+  const onHeading = heading && topOf(model, heading) >= model.sheet.pinnedHeight && place.top - topOf(model, heading) < 240;
   const above = onHeading ? topOf(model, heading) + 2 : place.top - 26;
   const top = above >= 0 ? above : place.top + place.height + 6;
   const middle = Math.round((Math.max(place.left, 0) + Math.min(place.right, scene.width)) / 2);
-  const color = blamed && model.finding?.severity !== "info" ? "high" : "text";
+  const color = blamed ? model.findingColor : "text";
   if (top < place.top) scene.box(color, middle - 0.5, top + 10, 1, place.top - top - 12);
   scene.plate(text, middle, top, color);
 }

@@ -4,7 +4,8 @@ import { paintPrediction } from "./mended.js";
 import { bucketsInView, eachPiece, paintLane } from "./paint-lane.js";
 import { ticksOf } from "./paint-ruler.js";
 import { paintInterval, paintSelection } from "./paint-selection.js";
-import { markHeight, topOf, visibleBlocks } from "./rows.js";
+import { markHeight } from "./rows.js";
+import { topOf, visibleBlocks } from "./sheet.js";
 /** @import {Block} from "./rows.js" */
 /** @import {Scene} from "./scene.js" */
 
@@ -16,8 +17,10 @@ export function paintTracks(scene) {
   const grid = ticksOf(scene).times.map((time) => scene.x(time));
   for (const block of blocks.filter(({ pinned }) => !pinned)) paintBlock(scene, block, grid);
   if (model.defaultStreamHarms) paintBarriers(scene, blocks);
+  for (const paintCaption of scene.captions.splice(0)) paintCaption();
   paintPrediction(scene);
   for (const block of blocks.filter(({ pinned }) => pinned)) paintBlock(scene, block, grid);
+  for (const paintCaption of scene.captions.splice(0)) paintCaption();
   if (pinnedHeight > 0) scene.box("border-strong", 0, pinnedHeight - 2, scene.width, 2);
   paintInterval(scene);
   paintSelection(scene);
@@ -31,18 +34,32 @@ export function paintTracks(scene) {
 function paintBlock(scene, block, grid) {
   const { model } = scene;
   const top = topOf(model, block);
-  scene.box(block.predicted ? "good-soft" : block.track ? "surface" : "surface-2", 0, top, scene.width, block.height);
+  scene.box(block.predicted ? "good-soft" : block.track || block.minor ? "surface" : "surface-2", 0, top, scene.width, block.height);
   if (block.track) for (const x of grid) scene.box("border", x, top, 1, block.height, 0.6);
   scene.box("border", 0, top + block.height - 1, scene.width, 1);
   for (const row of block.rows) {
     const band = { top: topOf(model, row), height: row.height, onDefaultStream: block.track?.kind === "default" };
     if (band.top > scene.height || band.top + band.height < 0) continue;
+    paintUnknown(scene, row.lane, band);
     if (row.gaps) paintLane(scene, row.gaps, { ...band, kind: "gaps" });
     paintLane(scene, row.lane, { ...band, kind: row.kind });
   }
   const color = scene.theme.color(model.defaultStreamHarms ? "cause-default-stream" : "muted");
   for (const lane of block.marks) {
     eachMarks(scene, lane, (places) => paintMarks(scene, places, top + 2, color));
+  }
+}
+
+/**
+ * Shades what has not been fetched yet, which would otherwise pass for idle time.
+ * @param {Scene} scene
+ * @param {number} lane
+ * @param {{top: number, height: number}} band
+ */
+function paintUnknown(scene, lane, { top, height }) {
+  const { from, to } = scene.model.lanes.get(lane)?.widest ?? { from: 0, to: 0 };
+  for (const [start, end] of [[0, from], [to, scene.model.layout.duration_ns]]) {
+    if (end > start) scene.box("border", scene.x(start), top, scene.x(end) - scene.x(start), height, 0.5);
   }
 }
 
@@ -104,7 +121,7 @@ function paintBarriers(scene, blocks) {
     const held = blocks.filter((block) => block.group === group && !block.predicted && ["blocking", "default"].includes(block.track?.kind ?? ""));
     if (held.length === 0) continue;
     eachMarks(scene, marks[0], (places) => {
-      if (places.length > scene.width / 16) return;
+      if (places.length > scene.width / 24) return;
       for (const block of held) {
         const inset = block.marks.length > 0 ? markHeight : 0;
         for (const x of places) scene.box("cause-default-stream", x, topOf(model, block) + inset, 1, block.height - inset);

@@ -6,7 +6,7 @@ import { Latest } from "./server.js";
 /** @import {Parts} from "./parts.js" */
 /** @import {Details, SumList, Sums} from "./types.js" */
 
-/** @typedef {{visit: (id: string) => void, search: (text: string) => void}} Actions */
+/** @typedef {{visit: (id: string) => void, zoom: () => void, search: (text: string) => void}} Actions */
 
 /**
  * @param {Model} model
@@ -47,10 +47,12 @@ export function showPanel(model, parts, actions) {
 /**
  * @param {string} badge
  * @param {string} title
+ * @param {...HTMLElement} buttons
  * @returns {HTMLElement}
  */
-function heading(badge, title) {
-  return make("div", { className: "row" }, make("span", { className: "badge" }, badge), make("h3", {}, title));
+function heading(badge, title, ...buttons) {
+  for (const button of buttons) button.className = "button quiet small";
+  return make("div", { className: "row" }, make("span", { className: "badge" }, badge), make("h3", {}, title), ...buttons);
 }
 
 /**
@@ -68,7 +70,7 @@ function action(text, onclick) {
  * @param {Actions} actions
  * @returns {HTMLElement[]}
  */
-function describe({ what, text, story, facts, links }, whose, actions) {
+function describe({ kind, what, text, story, facts, links }, whose, actions) {
   const figures = facts.flatMap(({ name, value }) => [make("dt", {}, name), make("dd", { className: name === "Full name" ? "mono" : "" }, value)]);
   const related = links.flatMap((link) => [
     make("dt", {}, link.role),
@@ -76,8 +78,9 @@ function describe({ what, text, story, facts, links }, whose, actions) {
       action(link.flow === "victim" ? link.track : link.text, () => actions.visit(link.id)),
       make("span", { className: "muted" }, ` ${duration(link.to - link.from)}${link.flow === "victim" ? "" : `, ${link.track}`}`)),
   ]);
+  const named = kind !== "gaps" && kind !== "busy";
   return [
-    heading(what + whose, text),
+    heading(what + whose, text, action("Zoom to it", actions.zoom), ...(named ? [action("Find the next", () => actions.search(text))] : [])),
     make("p", { className: "tl-story", hidden: !story }, story),
     make("div", { className: "grid" }, make("dl", { className: "facts" }, ...figures), make("dl", { className: "facts" }, ...related)),
   ];
@@ -96,7 +99,7 @@ function summarize({ from, to, work, gaps, calls, ranges }, model, whose, action
   const story = `From ${count(from)} to ${count(to)} ns. On average ${(work.ns / (to - from)).toFixed(2)} operations were running. `
     + "The sums are over all tracks, and an event that crosses an edge counts with the part inside.";
   const tables = [table("GPU work", work, searched), table("Gaps", gaps, cause), table("CUDA calls", calls, searched), table("Ranges", ranges, searched)];
-  return [heading(`Interval${whose}`, duration(to - from)), make("p", { className: "tl-story muted" }, story), make("div", { className: "grid" }, ...tables.flat())];
+  return [heading(`Interval${whose}`, duration(to - from), action("Zoom to it", actions.zoom)), make("p", { className: "tl-story muted" }, story), make("div", { className: "grid" }, ...tables.flat())];
 }
 
 /**

@@ -110,6 +110,10 @@ function steerByWheel(element, model, atPointer) {
   element.addEventListener("wheel", (event) => {
     const pinch = event.ctrlKey || event.metaKey;
     const unit = [1, 20, model.state.height][event.deltaMode];
+    if (event.altKey) {
+      event.preventDefault();
+      return model.update({ scroll: Math.max(Math.round(model.state.scroll + event.deltaY * unit), 0) }, "replace");
+    }
     const sideways = !pinch && (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY));
     // A scroll of the page that passes over the timeline carries on.
     if (!pinch && !sideways && event.timeStamp - pageScrolledAt < 300) return;

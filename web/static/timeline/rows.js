@@ -11,6 +11,8 @@ import { predictedLane } from "./mended.js";
  * @property {string} detail
  * @property {Group} group
  * @property {Track} [track] is absent from a heading
+ * @property {Track[]} [members] the tracks under a heading
+ * @property {boolean} [minor] marks the heading of a GPU's streams that are hardly used
  * @property {boolean} [open] is absent where there is nothing to fold
  * @property {boolean} [pinned]
  * @property {boolean} [predicted]
@@ -26,7 +28,10 @@ import { predictedLane } from "./mended.js";
 
 const headingHeight = 24;
 export const markHeight = 9;
-const padding = 3;
+/** With more tracks than this, groups start folded. */
+const crowd = 48;
+
+/** @typedef {{streamHeight: number, padding: number, isOpen: (id: string) => boolean}} Style */
 
 /**
  * @param {Model} model
@@ -34,27 +39,18 @@ const padding = 3;
  */
 export function arrange(model) {
   const { groups } = model.layout;
-  const { pinned, toggled } = model.state;
-  const defaults = defaultsOf(groups);
-  const isOpen = (/** @type {string} */ id, /** @type {boolean} */ byDefault) => byDefault !== toggled.includes(id);
-  /** @type {Block[]} */
-  const above = [];
-  /** @type {Block[]} */
-  const below = [];
-  const predicted = predictedBlocks(model, defaults.streamHeight);
-  for (const group of groups) {
-    const heading = headingBlock(group, isOpen(group.id, defaults.opensGroup(group)));
-    below.push(heading);
-    for (const track of group.tracks) {
-      const block = trackBlock(group, track, isOpen(track.id, defaults.opensTrack(track)), defaults.streamHeight);
-      block.pinned = pinned.includes(track.id);
-      if (block.pinned && group.gpu && groups.filter(({ gpu }) => gpu).length > 1) block.detail = group.label;
-      if (block.pinned) above.push(block);
-      else if (heading.open) below.push(block);
-    }
-    if (predicted[0]?.group === group) below.push(...predicted);
-  }
-  above.sort((a, b) => pinned.indexOf(a.id) - pinned.indexOf(b.id));
+  const { pinned } = model.state;
+  const filter = model.state.filter.toLowerCase();
+  const style = styleOf(model);
+  const predicted = predictedBlocks(model, style);
+  const below = groups.flatMap((group) => {
+    const shown = group.tracks.filter(({ id, label, kind }) => !pinned.includes(id) && `${group.label} ${label} ${kind}`.toLowerCase().includes(filter));
+    const blocks = filter && shown.length === 0 ? [] : groupBlocks(group, shown, style);
+    return predicted[0]?.group === group ? [...blocks, ...predicted] : blocks;
+  });
+  const manyGPUs = groups.filter(({ gpu }) => gpu).length > 1;
+  const above = pinned.flatMap((id) => groups.flatMap((group) => group.tracks.filter((track) => track.id === id).map((track) =>
+    Object.assign(trackBlock(group, track, style), { pinned: true }, group.gpu && manyGPUs && { detail: group.label }))));
 
   const blocks = [...above, ...below];
   let height = 0;
@@ -67,23 +63,52 @@ export function arrange(model) {
 }
 
 /**
- * Decides what is open at first. It goes by the run alone, so that an address means the same on every screen.
- * @param {Group[]} groups
- * @returns {{streamHeight: number, opensGroup: (group: Group) => boolean, opensTrack: (track: Track) => boolean}}
+ * Decides what is open at first by the run alone, so that an address means the same on every screen.
+ * @param {Model} model
+ * @returns {Style}
  */
-function defaultsOf(groups) {
+function styleOf({ layout: { groups }, state }) {
   const tracks = groups.flatMap((group) => group.tracks);
-  const streams = tracks.filter(({ kind }) => kind !== "thread").length;
-  const threads = tracks.length - streams;
-  const launchers = tracks.filter(({ launches }) => launches).length;
+  const major = tracks.filter(({ minor }) => !minor);
+  const streams = major.filter(({ kind }) => kind !== "thread").length;
+  const fewThreads = tracks.filter(({ kind }) => kind === "thread").length <= 6;
+  const opensGroup = (/** @type {Group} */ group) =>
+    Boolean(state.filter) || major.length <= crowd || groups.filter(({ gpu }) => gpu === group.gpu).length === 1;
+  const opensTrack = (/** @type {Track} */ { kind, lanes, minor }) => (kind === "thread"
+    ? lanes.length <= 12 && (fewThreads || (!minor && major.length - streams <= 12))
+    : lanes.length <= 9 && !minor && (streams <= 3 || lanes[2]?.kind === "work"));
+  const open = new Set([...groups.filter(opensGroup), ...tracks.filter(opensTrack)].map(({ id }) => id));
+  if (state.filter) groups.forEach((group) => open.add(minorId(group)));
   return {
-    streamHeight: streams > 24 ? 15 : streams > 8 ? 19 : 24,
-    opensGroup: (group) => tracks.length <= 48 || group === groups.find(({ gpu }) => gpu === group.gpu),
-    opensTrack: ({ kind, lanes, launches }) => {
-      if (kind === "thread") return lanes.length <= 12 && (threads <= 6 || (Boolean(launches) && launchers <= 12));
-      return lanes.length <= 9 && (streams <= 3 || lanes[2]?.kind === "work");
-    },
+    streamHeight: streams > 24 ? 14 : streams > 8 ? 19 : 24,
+    padding: streams > 24 ? 1 : 3,
+    isOpen: (id) => open.has(id) !== state.toggled.includes(id),
   };
+}
+
+/**
+ * @param {Group} group
+ * @returns {string}
+ */
+function minorId(group) {
+  return `${group.id}m`;
+}
+
+/**
+ * @param {Group} group
+ * @param {Track[]} tracks those of its tracks to show
+ * @param {Style} style
+ * @returns {Block[]}
+ */
+function groupBlocks(group, tracks, style) {
+  const heading = headingBlock(group, style);
+  if (!heading.open) return [heading];
+  const blocksOf = (/** @type {Track[]} */ some) => some.map((track) => trackBlock(group, track, style));
+  const members = tracks.filter(({ minor }) => minor && group.gpu);
+  if (members.length < 2) return [heading, ...blocksOf(tracks)];
+  const [id, open] = [minorId(group), style.isOpen(minorId(group))];
+  const fold = { id, label: `${members.length} streams, hardly used`, detail: "", group, members, minor: true, open, marks: [], rows: [], top: 0, height: 20 };
+  return [heading, ...blocksOf(tracks.filter(({ minor }) => !minor)), fold, ...(open ? blocksOf(members) : [])];
 }
 
 /**
@@ -97,17 +122,20 @@ function defaultStreamLanes({ kind, lanes }) {
 /**
  * A folded GPU still shows when it is at work, and its default stream's marks.
  * @param {Group} group
- * @param {boolean} open
+ * @param {Style} style
  * @returns {Block}
  */
-function headingBlock(group, open) {
-  const count = `${group.tracks.length} ${group.gpu ? "stream" : "thread"}${group.tracks.length === 1 ? "" : "s"}`;
+function headingBlock(group, style) {
+  const { id, label, tracks: members } = group;
+  const open = style.isOpen(id);
+  const count = `${members.length} ${group.gpu ? "stream" : "thread"}${members.length === 1 ? "" : "s"}`;
   /** @type {Block} */
-  const block = { id: group.id, label: group.label, detail: open ? group.detail : count, group, open, marks: [], rows: [], top: 0, height: headingHeight };
+  const block = { id, label, detail: open ? group.detail : count, group, members, open, marks: [], rows: [], top: 0, height: headingHeight };
   if (group.gpu && !open) {
-    block.marks = group.tracks.flatMap(defaultStreamLanes);
-    block.rows = [{ lane: group.busy, kind: "busy", gaps: 0, top: padding + markHeight, height: 15, block }];
-    block.height = 2 * padding + markHeight + 16;
+    block.marks = members.flatMap(defaultStreamLanes);
+    const top = 4 + (block.marks.length > 0 ? markHeight : 0);
+    block.rows = [{ lane: group.busy, kind: "busy", gaps: 0, top, height: 15, block }];
+    block.height = top + 20;
   }
   return block;
 }
@@ -115,11 +143,11 @@ function headingBlock(group, open) {
 /**
  * @param {Group} group
  * @param {Track} track
- * @param {boolean} open
- * @param {number} streamHeight
+ * @param {Style} style
  * @returns {Block}
  */
-function trackBlock(group, track, open, streamHeight) {
+function trackBlock(group, track, { streamHeight, padding, isOpen }) {
+  const open = isOpen(track.id);
   const lanes = track.lanes.filter(({ kind }) => kind !== "gaps");
   const essential = essentialLanes(lanes);
   const detail = ["blocking", "non-blocking"].includes(track.kind) ? track.kind : track.kind === "unknown" ? "kind unknown" : "";
@@ -148,10 +176,10 @@ function essentialLanes(lanes) {
 
 /**
  * @param {Model} model
- * @param {number} streamHeight
+ * @param {Style} style
  * @returns {Block[]} a heading and the streams of the prediction, which follow the last GPU that it is about
  */
-function predictedBlocks(model, streamHeight) {
+function predictedBlocks(model, { streamHeight, padding }) {
   const preview = model.state.mended && model.finding?.preview;
   if (!preview) return [];
   const streams = new Set(preview.ops.map(({ stream }) => stream));
@@ -165,43 +193,4 @@ function predictedBlocks(model, streamHeight) {
   const group = blocks.at(-1)?.group;
   if (!group) return [];
   return [{ id: "predicted", label: "Prediction", detail: "after the fix", group, predicted: true, marks: [], rows: [], top: 0, height: headingHeight }, ...blocks];
-}
-
-/**
- * @param {Model} model
- * @param {Row | Block} part
- * @returns {number} its top on the canvas
- */
-export function topOf(model, part) {
-  return part.top - (("block" in part ? part.block : part).pinned ? 0 : model.state.scroll);
-}
-
-/**
- * @param {Model} model
- * @param {number} margin in pixels
- * @returns {Block[]} those on the canvas, the pinned ones last
- */
-export function visibleBlocks(model, margin) {
-  const visible = model.sheet.blocks.filter((block) => topOf(model, block) + block.height > -margin && topOf(model, block) < model.state.height + margin);
-  return [...visible.filter(({ pinned }) => !pinned), ...visible.filter(({ pinned }) => pinned)];
-}
-
-/**
- * @param {Model} model
- * @param {number} lane
- * @returns {Row | undefined} undefined where it is folded away
- */
-export function rowOf(model, lane) {
-  return model.sheet.rows.find((row) => (row.lane === lane || row.gaps === lane) && row.block.track) ?? model.sheet.rows.find((row) => row.lane === lane);
-}
-
-/**
- * @param {Model} model
- * @param {number} lane
- * @returns {Block | undefined} its track or, where that is folded away, its group's heading
- */
-export function blockOf(model, lane) {
-  const holds = (/** @type {Track | undefined} */ track) => track?.lanes.some(({ id }) => id === lane);
-  const blocks = model.sheet.blocks.filter(({ predicted }) => !predicted);
-  return blocks.find(({ track }) => holds(track)) ?? blocks.find(({ group, track }) => !track && (group.busy === lane || group.tracks.some(holds)));
 }

@@ -33,6 +33,8 @@ export class Scene {
     this.pen.clearRect(0, 0, width + 1, height + 1);
     this.pen.font = theme.font;
     this.pen.textBaseline = "middle";
+    /** Texts that wait until the lines that would cross them are drawn. @type {(() => void)[]} */
+    this.captions = [];
   }
 
   /**
@@ -76,7 +78,16 @@ export class Scene {
     const width = this.measure(text);
     if (width <= room) return text;
     const letters = Math.floor((text.length * (room - 12)) / width);
-    return letters < 3 ? "" : `${text.slice(0, letters)}…`;
+    return letters < 4 ? "" : `${text.slice(0, letters)}…`;
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} room
+   * @returns {string} as fit does, but it first drops the namespaces, or the "cuda", that all its neighbours share
+   */
+  fitName(name, room) {
+    return this.measure(name) <= room ? name : this.fit(name.replace(/^(\w+::)+|^cu(da)?(?=[A-Z])/, ""), room);
   }
 
   /**

@@ -1,5 +1,5 @@
 import { laneOf, padded, toggle } from "./model.js";
-import { blockOf, rowOf } from "./rows.js";
+import { blockOf, rowOf } from "./sheet.js";
 import { Latest } from "./server.js";
 /** @import {Model, Recording} from "./model.js" */
 /** @import {Parts} from "./parts.js" */
@@ -84,8 +84,9 @@ export class Selector {
    */
   reveal(lane, recording) {
     const model = this.#model;
-    // At most its group and its track are folded.
-    for (let folds = 0; folds < 2; folds++) {
+    if (model.state.filter && !rowOf(model, lane)) model.update({ filter: "" }, recording);
+    // At most its group, the streams that are hardly used and its track are folded.
+    for (let folds = 0; folds < 3; folds++) {
       const block = blockOf(model, lane);
       const shown = rowOf(model, lane) && (block?.track || block?.group.busy === lane && block.group.tracks.length > 1);
       if (!shown && block?.open === false) model.update({ toggled: toggle(model.state.toggled, block.id) }, recording);

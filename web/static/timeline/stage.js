@@ -1,7 +1,8 @@
-import { visibleBlocks } from "./rows.js";
+import { addressed, arranging } from "./model.js";
 import { paintOverview } from "./overview.js";
 import { paintRuler } from "./paint-ruler.js";
 import { paintTracks } from "./paint-tracks.js";
+import { visibleBlocks } from "./sheet.js";
 import { Scene } from "./scene.js";
 import { Theme } from "./theme.js";
 /** @import {Model} from "./model.js" */
@@ -26,9 +27,9 @@ export class Stage {
     this.theme = new Theme(parts.root);
     const scroller = parts.get("scroller");
 
-    model.watch(["pinned", "toggled", "mended", "finding"], () => this.#fitSheet());
+    model.watch(arranging, () => this.#fitSheet());
     model.watch(["scroll"], () => this.#scroll());
-    model.watch(["view", "scroll", "details", "mark", "measuring", "finding", "instance", "mended", "find", "hidden", "pinned", "toggled"], () => this.redraw());
+    model.watch([...addressed, "details", "measuring"], () => this.redraw());
     model.lanes.onChange = (error) => (error ? model.fail(error) : this.redraw());
     scroller.addEventListener("scroll", () => model.update({ scroll: Math.round(scroller.scrollTop) }, "replace"));
     new ResizeObserver(() => {
@@ -64,6 +65,8 @@ export class Stage {
     root.classList.toggle("tl-tall", state.mended);
     root.style.setProperty("--content", `${sheet.height}px`);
     root.style.setProperty("--pinned", `${sheet.pinnedHeight}px`);
+    this.#parts.get("empty").hidden = sheet.height > 0;
+    this.#parts.write("empty", state.filter ? "No track has that name." : "This trace has no events to draw.");
     this.#parts.get("sheet").style.height = `${sheet.height}px`;
     this.#measure();
   }

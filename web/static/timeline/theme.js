@@ -17,6 +17,14 @@ const hatches = {
   unknown: { lines: [[2, 6, 5, 3]], tint: 0.14 },
 };
 
+/** Each heavy kernel's place in the palette. Two timelines share them. @type {Map<string, number>} */
+const reserved = new Map();
+
+/** @param {string[]} names of GPU work, the heaviest first */
+export function reserveColors(names) {
+  for (const name of names) remember(reserved, name, () => reserved.size);
+}
+
 export class Theme {
   /** @type {Map<string, CanvasPattern>} */
   #hatches = new Map();
@@ -43,7 +51,7 @@ export class Theme {
   }
 
   /**
-   * A name has one colour in every run, whatever numbers are in it.
+   * Names that differ only in numbers have one colour, but for the heaviest kernels.
    * @param {LaneKind} kind
    * @param {string} text
    * @returns {string}
@@ -68,8 +76,8 @@ export class Theme {
     }
     const palette = this.color(kind === "work" ? "tl-work" : "tl-range").split(/\s+/);
     let hash = 2166136261;
-    for (const letter of text.replace(/\d+\b|#| \(pageable\)/g, "")) hash = Math.imul(hash ^ letter.charCodeAt(0), 16777619);
-    return palette[(hash >>> 8) % palette.length];
+    for (const letter of text.replace(/\d+\b|#/g, "")) hash = Math.imul(hash ^ letter.charCodeAt(0), 16777619);
+    return palette[((kind === "work" ? reserved.get(text) : undefined) ?? hash >>> 8) % palette.length];
   }
 
   /**

@@ -7,7 +7,7 @@
 /** @typedef {{id: string, label: string, kind: string, owner: number, minor?: boolean, lanes: Lane[]}} Track */
 /** @typedef {{id: string, label: string, detail: string, gpu: boolean, busy: number, tracks: Track[]}} Group */
 /** @typedef {{bucket_ns: number, working: number[], idle: Record<string, number[]>}} Overview */
-/** @typedef {{duration_ns: number, groups: Group[], overview: Overview}} Layout */
+/** @typedef {{duration_ns: number, groups: Group[], overview: Overview, heaviest: string[]}} Layout */
 
 /**
  * @typedef {Lane & {
@@ -40,7 +40,7 @@
  *   instances: Instance[], preview: Preview | null,
  * }} Finding
  * @typedef {{
- *   source: string, title: string, prefix: string, window: Interval, lead: string,
+ *   source: string, title: string, prefix: string, window: Interval, iteration_ns: number, lead: string,
  *   findings: Finding[], causes: {code: string, label: string}[],
  * }} Config
  */
