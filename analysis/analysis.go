@@ -40,11 +40,15 @@ type study struct {
 	report    *Report
 
 	shortNames map[trace.Name]string
+	// These say what a stream's label must tell apart.
+	severalDevices, severalProcesses bool
 }
 
 // Analyze reports on a trace. It fails only for a range that the trace does not have.
 func Analyze(t *trace.Trace, opts Options) (*Report, error) {
 	s := &study{Index: index.New(t), shortNames: map[trace.Name]string{}}
+	s.severalDevices = slices.ContainsFunc(t.Contexts, func(c trace.Context) bool { return c.Device != t.Contexts[0].Device })
+	s.severalProcesses = slices.ContainsFunc(t.Contexts, func(c trace.Context) bool { return c.Process != t.Contexts[0].Process })
 	s.families = loop.Families(s.Index)
 	window, err := s.chooseWindow(opts.Range)
 	if err != nil {
@@ -62,6 +66,7 @@ func Analyze(t *trace.Trace, opts Options) (*Report, error) {
 	r.Iterations = s.summarizeIterations()
 	r.Devices = s.summarizeDevices()
 	r.Streams = s.summarizeStreams(opts.Gap)
+	s.noteHardwareQueues()
 	r.Threads = s.summarizeThreads()
 	r.Kernels, r.Copies = s.summarizeOps()
 	r.Ranges = s.summarizeRanges()

@@ -34,14 +34,10 @@ func (s *study) streamLabel(i int32) string {
 		label += " (" + stream.Name + ")"
 	}
 	context := &s.Contexts[stream.Context]
-	var otherDevice, otherProcess bool
-	for _, other := range s.Contexts {
-		otherDevice, otherProcess = otherDevice || other.Device != context.Device, otherProcess || other.Process != context.Process
-	}
-	if otherDevice {
+	if s.severalDevices {
 		label += fmt.Sprintf(", GPU %d", s.Devices[context.Device].Number)
 	}
-	if otherProcess {
+	if s.severalProcesses {
 		label += fmt.Sprintf(", process %d", s.Processes[context.Process].PID)
 	}
 	return label

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// A loop repeats its orderings, so its first calls show them all.
-	orderingCalls = 20_000
-	mostOrderings = 40
+	// A loop repeats its orderings, so its first calls and streams show them all.
+	orderingCalls   = 20_000
+	orderingStreams = 256
+	mostOrderings   = 40
 )
 
 // clock is a vector clock: per stream, the latest launch known to come before.
@@ -50,7 +51,7 @@ func (s *study) listOrderings(f *suspect) {
 		study: s, streams: map[int32]clock{}, events: map[int32]clock{}, waited: clock{},
 		ahead: map[int32]clock{}, pairs: map[[2]int32]map[[2]string]*Ordering{},
 	}
-	for call := s.from; call < min(s.to, s.from+orderingCalls); call++ {
+	for call := s.from; call < min(s.to, s.from+orderingCalls) && len(o.streams) <= orderingStreams; call++ {
 		o.follow(call)
 	}
 	for pair, byOps := range o.pairs {
@@ -97,9 +98,11 @@ func (o *orderFinder) follow(i int32) {
 	done := kind.Waits() || kind.Polls() && call.Result == 0
 	switch {
 	case kind == index.DeviceSync:
-		for _, stream := range o.streams {
-			wait(stream)
+		all := clock{}
+		for stream, own := range o.streams {
+			all[stream] = own[stream]
 		}
+		wait(all)
 	case done && call.Record != trace.None:
 		wait(o.events[call.Record])
 	case call.Stream == trace.None:

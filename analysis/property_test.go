@@ -146,3 +146,22 @@ func TestNonBlockingStreamsLoseNothingToTheDefaultStream(t *testing.T) {
 		}
 	})
 }
+
+// A few programs are chaotic: a microsecond changes which thread wins a race. They must get no prediction.
+func TestTheUnmendedReplayMatchesOrPredictsNothing(t *testing.T) {
+	var tried, off int
+	forPrograms(t, anyKind, func(t *testing.T, _ *trace.Trace, r *analysis.Report, _ []trace.Gap) {
+		if r.Replay.ErrorPercent > 10 && r.Replay.Saving != nil {
+			t.Errorf("%+v", r.Replay)
+		}
+		// The generator's GPU runs any number of downloads at once, which the replay's does not.
+		if len(r.Copies) == 0 && r.WindowNS > ms {
+			if tried++; r.Replay.ErrorPercent > 5 {
+				off++
+			}
+		}
+	})
+	if off*20 > tried {
+		t.Errorf("%d of %d replays are over 5%% off", off, tried)
+	}
+}

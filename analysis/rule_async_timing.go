@@ -48,6 +48,9 @@ func findAsyncTiming(s *study) *suspect {
 	each := func(total int64) string { return human.Duration(total / int64(sum.Count)) }
 	f.Severity, f.place, f.worthKnowing, f.StallNS = Info, placeFirst, true, 0
 	f.Summary = fmt.Sprintf("The range %s lasts %s on the host, but its GPU work takes %s.", f.Subject, each(sum.HostNS), each(sum.GPUNS))
+	if sum.Count > 1 {
+		f.Summary = "On average, t" + f.Summary[1:]
+	}
 	f.Cost = "No time is lost: launches return at once, so a host timer measures only the launching."
 	f.evidence("Host time, %s, is how long the thread takes to queue the work.", each(sum.HostNS))
 	f.evidence("GPU time, %s, is how long that work runs.", each(sum.GPUNS))

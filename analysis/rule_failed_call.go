@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamgap/streamgap/analysis/internal/index"
+	"github.com/streamgap/streamgap/internal/cudaerror"
 	"github.com/streamgap/streamgap/internal/human"
 )
 
@@ -65,10 +66,10 @@ func findFailedCall(s *study) *suspect {
 	if f == nil {
 		return nil
 	}
-	problem := errorOf(f.Subject, firstFailure[f.Subject])
+	name, cause := cudaerror.Describe(f.Subject, firstFailure[f.Subject])
 	f.Severity, f.place, f.worthKnowing = High, placeFirst, true
-	f.Summary = fmt.Sprintf("%s fails with %s, %s.", f.Subject, problem.name, times(f.Count))
-	f.Cost = cmp.Or(problem.cause, "What the call should have done was not done.")
+	f.Summary = fmt.Sprintf("%s fails with %s, %s.", f.Subject, name, times(f.Count))
+	f.Cost = cmp.Or(cause, "What the call should have done was not done.")
 	if strings.Contains(f.Subject, "Launch") {
 		f.evidence("A launch that fails runs nothing, and leaves its output buffer as it was.")
 	}
@@ -79,11 +80,12 @@ func findFailedCall(s *study) *suspect {
 		f.evidence("No recorded call of cudaGetLastError picks the error up.")
 	}
 	for _, c := range f.Culprits[1:] {
-		f.evidence("After it, %s fails with %s, %s.", c.Name, errorOf(c.Name, firstFailure[c.Name]).name, times(c.Count))
+		later, _ := cudaerror.Describe(c.Name, firstFailure[c.Name])
+		f.evidence("After it, %s fails with %s, %s.", c.Name, later, times(c.Count))
 	}
 	f.evidence("%s in all.", human.Plural(found.count, "failed call"))
 	f.Advice = Advice{
-		Text:     strings.TrimSpace(problem.cause + " Check every call's result; a <<<...>>> launch reports through cudaGetLastError."),
+		Text:     strings.TrimSpace(cause + " Check every call's result; a <<<...>>> launch reports through cudaGetLastError."),
 		Language: "cpp",
 		Code: `kernel<<<grid, block, 0, stream>>>(args);
 if (cudaError_t error = cudaGetLastError())

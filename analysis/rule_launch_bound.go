@@ -18,6 +18,8 @@ const (
 	launchPause = 100_000
 	// shortestChain is the fewest launches in a row that are worth a graph.
 	shortestChain = 5
+	// shownLaunches is how many an instance spans, since the fault is a pattern and not one gap.
+	shownLaunches = 24
 )
 
 // launchChains calls visit for each run of a thread's launches with no wait or long pause in it.
@@ -54,12 +56,13 @@ func findLaunchBound(s *study) *suspect {
 			at := s.LastOp(i)
 			op, call, next := &s.Ops[at], &s.Calls[i], &s.Calls[chain[n+1]]
 			idle := min(int64(s.idleAfter[at]), s.Ops[s.FirstOp(chain[n+1])].Start-op.End)
-			// The next launch must not have been waiting in the queue already.
-			if op.Kind != trace.Kernel || idle <= 0 || op.End-op.Start >= next.End-call.End || next.End+index.Skew < op.End {
+			// The next launch must not have been waiting in the queue already, nor be slow for a reason of its own.
+			if op.Kind != trace.Kernel || idle <= 0 || idle > launchPause || op.End-op.Start >= next.End-call.End || next.End+index.Skew < op.End {
 				continue
 			}
 			starved, running, launching = true, running+op.End-op.Start, launching+next.End-call.End
-			found.add(s.opEvent(at), i, stats.Span{Start: call.Start, End: op.End + idle}, idle)
+			first, last := chain[max(0, n-shownLaunches/2)], chain[min(len(chain)-1, n+shownLaunches/2)]
+			found.add(s.opEvent(at), i, stats.Span{Start: s.Calls[first].Start, End: s.EndOf(s.LastOp(last))}, idle)
 		}
 		for _, i := range chain {
 			captured[i-s.from] = starved

@@ -22,17 +22,21 @@ func lacksProbes(s *study) string {
 
 // stage is one place in a pipeline, with a probe for each frame.
 type stage struct {
-	name   string
-	frames []trace.Probe
+	name     string
+	frames   []trace.Probe
+	byNumber map[int]int
 }
 
 func findSuspectBuffer(s *study) *suspect {
 	var stages []stage
+	places := map[string]int{}
 	for _, probe := range s.Probes {
-		at := slices.IndexFunc(stages, func(st stage) bool { return st.name == probe.Stage })
-		if at < 0 {
-			at, stages = len(stages), append(stages, stage{name: probe.Stage})
+		at, known := places[probe.Stage]
+		if !known {
+			at, stages = len(stages), append(stages, stage{name: probe.Stage, byNumber: map[int]int{}})
+			places[probe.Stage] = at
 		}
+		stages[at].byNumber[probe.Frame] = len(stages[at].frames)
 		stages[at].frames = append(stages[at].frames, probe)
 	}
 	var before stage
@@ -79,7 +83,7 @@ func (st stage) where(test func(trace.Probe) bool) []trace.Probe {
 
 // frame is the probe of a frame, or else the first.
 func (st stage) frame(number int) trace.Probe {
-	return st.frames[max(0, slices.IndexFunc(st.frames, func(p trace.Probe) bool { return p.Frame == number }))]
+	return st.frames[st.byNumber[number]]
 }
 
 // colours leaves out alpha, which is opaque in a black picture too.

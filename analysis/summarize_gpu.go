@@ -96,6 +96,24 @@ func (s *study) summarizeStreams(observe func(trace.Gap)) []StreamSummary {
 	return cut(s, summaries, "streams")
 }
 
+// noteHardwareQueues offers the one usual reason for late starts that a trace cannot show.
+func (s *study) noteHardwareQueues() {
+	const queues = 8
+	streams, unexplained := make([]int, len(s.Contexts)), make([]int64, len(s.Contexts))
+	for _, stream := range s.report.Streams {
+		context := s.Streams[stream.Stream].Context
+		streams[context]++
+		unexplained[context] += stream.GapsNS[trace.CauseUnknown.String()] + stream.GapsNS[trace.CauseRoom.String()]
+	}
+	for context, n := range streams {
+		if n > queues && float64(unexplained[context]) > highShare*float64(n)*float64(s.window.Length()) {
+			s.note("hardware-queues", 1, fmt.Sprintf("Work that is free to start waits on a GPU with %s streams in use. Streams share %d hardware queues "+
+				"by default, and may take turns for that reason alone: try CUDA_DEVICE_MAX_CONNECTIONS=32.", human.Count(n), queues))
+			return
+		}
+	}
+}
+
 func (s *study) summarizeOps() (kernels, copies []OpSummary) {
 	type group struct {
 		OpSummary

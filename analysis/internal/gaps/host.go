@@ -7,8 +7,13 @@ import (
 	"github.com/streamgap/streamgap/trace"
 )
 
-// slowCall is the duration from which a call of any kind counts as blocking its thread.
-const slowCall = 100_000
+const (
+	// slowCall is the duration from which a call of any kind counts as blocking its thread.
+	slowCall = 100_000
+	// A thread that blocks more often than this between two launches on a stream is busy with other
+	// streams, and no one call is to blame. It also keeps gaps from numbering streams times calls.
+	mostBlockers = 64
+)
 
 // blockers lists, per thread, the calls that kept it from launching.
 func blockers(x *index.Index) [][]int32 {
@@ -29,6 +34,9 @@ func (s *splitter) onHost(launch *trace.Call) {
 	}
 	calls := s.blockers[launch.Thread]
 	calls = calls[sort.Search(len(calls), func(i int) bool { return s.Calls[calls[i]].End > s.now }):]
+	if len(calls) > mostBlockers && s.Calls[calls[mostBlockers]].Start < until {
+		calls = nil
+	}
 	for _, i := range calls {
 		call := &s.Calls[i]
 		if call.Start >= until {

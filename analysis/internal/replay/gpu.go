@@ -27,29 +27,30 @@ type gpu struct {
 	edges []edge
 	// tail is each stream's latest node.
 	tail []int32
-	// Per context: its streams, its legacy stream, and the blocking streams used since that was.
-	streams [][]int32
-	legacy  []int32
-	unseen  [][]int32
-	engines []sharedEngine
+	// Per context: its legacy stream, the blocking streams used since that was, and all that may be busy.
+	legacy       []int32
+	unseen, busy []streamSet
+	engines      []sharedEngine
 }
 
 func (s *simulation) initGPU() {
 	contexts := len(s.Contexts)
 	s.gpu = gpu{
 		nodes: make([]node, len(s.Steps)), edges: make([]edge, 1, len(s.Steps)+1),
-		tail:    slices.Repeat([]int32{trace.None}, len(s.Streams)),
-		streams: make([][]int32, contexts), unseen: make([][]int32, contexts),
+		tail:   slices.Repeat([]int32{trace.None}, len(s.Streams)),
+		unseen: make([]streamSet, contexts), busy: make([]streamSet, contexts),
 		legacy:  slices.Repeat([]int32{trace.None}, contexts),
 		engines: make([]sharedEngine, len(s.Devices)*int(index.Engines)),
 	}
 	for i, stream := range s.Streams {
-		s.streams[stream.Context] = append(s.streams[stream.Context], int32(i))
+		if s.floor[i] > s.start {
+			s.busy[stream.Context].add(int32(i))
+		}
 		switch {
 		case stream.Kind == trace.StreamLegacy:
 			s.legacy[stream.Context] = int32(i)
 		case stream.Kind == trace.StreamBlocking && s.floor[i] > s.start:
-			s.unseen[stream.Context] = append(s.unseen[stream.Context], int32(i))
+			s.unseen[stream.Context].add(int32(i))
 		}
 	}
 }
@@ -66,11 +67,13 @@ func (s *simulation) enqueue(i int32) {
 	}
 	s.queueBehind(i, step.Stream)
 	s.tail[step.Stream] = i
-	switch stream := &s.Streams[step.Stream]; {
+	stream := &s.Streams[step.Stream]
+	s.busy[stream.Context].add(step.Stream)
+	switch {
 	case stream.Kind == trace.StreamLegacy:
-		s.unseen[stream.Context] = s.unseen[stream.Context][:0]
-	case stream.Kind == trace.StreamBlocking && s.LegacyOrders && !slices.Contains(s.unseen[stream.Context], step.Stream):
-		s.unseen[stream.Context] = append(s.unseen[stream.Context], step.Stream)
+		s.unseen[stream.Context].drop(func(int32) bool { return true })
+	case stream.Kind == trace.StreamBlocking && s.LegacyOrders:
+		s.unseen[stream.Context].add(step.Stream)
 	}
 	s.release(i)
 }
@@ -85,15 +88,21 @@ func (s *simulation) watch(i int32) {
 	case WaitStep:
 		s.depend(i, step.Target)
 	case WaitDevice:
-		for _, stream := range s.streams[s.Streams[step.Stream].Context] {
-			s.dependOnTail(i, stream)
-		}
+		s.dependOnAll(i, &s.busy[s.Streams[step.Stream].Context])
 	case WaitOwn:
-		for _, stream := range s.own[step.Thread] {
-			s.dependOnTail(i, stream)
-		}
+		s.dependOnAll(i, &s.own[step.Thread])
 	}
 	s.release(i)
+}
+
+// dependOnAll also forgets the idle streams, since a program may make a new one in every iteration.
+func (s *simulation) dependOnAll(i int32, streams *streamSet) {
+	streams.drop(func(stream int32) bool {
+		return s.floor[stream] <= s.now && (s.tail[stream] == trace.None || s.nodes[s.tail[stream]].done)
+	})
+	for _, stream := range streams.list {
+		s.dependOnTail(i, stream)
+	}
 }
 
 // queueBehind applies CUDA's ordering: a stream's own work, and the legacy stream's barrier.
@@ -104,7 +113,7 @@ func (s *simulation) queueBehind(i, stream int32) {
 	}
 	switch context := s.Streams[stream].Context; s.Streams[stream].Kind {
 	case trace.StreamLegacy:
-		for _, other := range s.unseen[context] {
+		for _, other := range s.unseen[context].list {
 			s.dependOnTail(i, other)
 		}
 	case trace.StreamBlocking:

@@ -28,7 +28,7 @@ type simulation struct {
 	parked map[int32][]int32
 	// Per thread: when its last call ended, the streams it has launched on, and its deferred waits.
 	free     []int64
-	own      [][]int32
+	own      []streamSet
 	deferred [][]int32
 }
 
@@ -38,7 +38,7 @@ func simulate(p *Program, m model) timing {
 		Program: p, model: m, now: p.start,
 		timing: timing{make([]stats.Span, steps), make([]stats.Span, steps)},
 		next:   make([]int32, steps), done: make([]bool, steps), parked: map[int32][]int32{},
-		free: slices.Repeat([]int64{p.start}, threads), own: make([][]int32, threads), deferred: make([][]int32, threads),
+		free: slices.Repeat([]int64{p.start}, threads), own: make([]streamSet, threads), deferred: make([][]int32, threads),
 	}
 	s.initGPU()
 	first := slices.Repeat([]int32{trace.None}, threads)
@@ -91,9 +91,7 @@ func (s *simulation) call(i int32) {
 	switch step.Action {
 	case Launch:
 		s.enqueue(i)
-		if !slices.Contains(s.own[step.Thread], step.Stream) {
-			s.own[step.Thread] = append(s.own[step.Thread], step.Stream)
-		}
+		s.own[step.Thread].add(step.Stream)
 		if awaited = step.Target; step.Holds {
 			awaited = i
 		}

@@ -1,14 +1,13 @@
-package analysis
+// Package cudaerror names what CUDA calls return.
+package cudaerror
 
 import (
 	"fmt"
 	"strings"
 )
 
-type cudaError struct{ name, cause string }
-
-// cudaErrors is by number, which the runtime and the driver have shared since CUDA 10.1.
-var cudaErrors = map[int32]struct{ runtime, driver, cause string }{
+// byNumber is by number, which the runtime and the driver have shared since CUDA 10.1.
+var byNumber = map[int32]struct{ runtime, driver, cause string }{
 	1:   {"InvalidValue", "INVALID_VALUE", "An argument is out of range, or a pointer is of the wrong kind."},
 	2:   {"MemoryAllocation", "OUT_OF_MEMORY", "The GPU, or pinned host memory, is full."},
 	3:   {"InitializationError", "NOT_INITIALIZED", "CUDA could not start, as in a process forked after its parent used CUDA."},
@@ -58,16 +57,17 @@ var cudaErrors = map[int32]struct{ runtime, driver, cause string }{
 
 const launchShapeCause = "The launch asks for more than 1,024 threads a block, an empty or too large grid, or too much shared memory."
 
-func errorOf(call string, result int32) cudaError {
-	known := cudaErrors[result]
+// Describe gives the name of the error that a call returned and, if known, its usual cause in a sentence.
+func Describe(call string, result int32) (name, cause string) {
+	known := byNumber[result]
 	if result == 1 && strings.Contains(call, "Launch") {
 		known.cause = launchShapeCause
 	}
 	switch isRuntime := strings.HasPrefix(call, "cuda"); {
 	case isRuntime && known.runtime != "":
-		return cudaError{"cudaError" + known.runtime, known.cause}
+		return "cudaError" + known.runtime, known.cause
 	case !isRuntime && known.driver != "" && strings.HasPrefix(call, "cu"):
-		return cudaError{"CUDA_ERROR_" + known.driver, known.cause}
+		return "CUDA_ERROR_" + known.driver, known.cause
 	}
-	return cudaError{name: fmt.Sprintf("error %d", result)}
+	return fmt.Sprintf("error %d", result), ""
 }

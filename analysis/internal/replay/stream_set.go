@@ -1,0 +1,25 @@
+package replay
+
+import "slices"
+
+// streamSet keeps its members in order of arrival, so that a replay always runs the same way.
+type streamSet struct {
+	list    []int32
+	members map[int32]bool
+}
+
+func (set *streamSet) add(stream int32) {
+	if set.members == nil {
+		set.members = map[int32]bool{}
+	}
+	if !set.members[stream] {
+		set.members[stream], set.list = true, append(set.list, stream)
+	}
+}
+
+func (set *streamSet) drop(test func(stream int32) bool) {
+	set.list = slices.DeleteFunc(set.list, func(stream int32) bool {
+		set.members[stream] = !test(stream)
+		return !set.members[stream]
+	})
+}
