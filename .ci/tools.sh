@@ -21,7 +21,9 @@ conda_env() {
 install_debian_packages() {
   local missing=() as_root=()
   command -v chromium >/dev/null || missing+=(chromium)
-  command -v cc >/dev/null || missing+=(gcc libc6-dev)
+  command -v g++ >/dev/null || missing+=(g++)
+  command -v python3 >/dev/null || missing+=(python3)
+  command -v sqlite3 >/dev/null || missing+=(sqlite3)
   command -v shellcheck >/dev/null || missing+=(shellcheck)
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   ((${#missing[@]})) || return 0
@@ -41,7 +43,7 @@ install_programs() {
 cuda_include() { echo "$tools/cuda$1/targets/x86_64-linux/include"; }
 
 install_cuda_headers() {
-  conda_env cuda12 cuda-cupti-dev=12.9 cuda-cudart-dev_linux-64=12.9 cuda-crt-dev_linux-64=12.9
+  conda_env cuda12 cuda-cupti-dev=12.9 cuda-cudart-dev_linux-64=12.9 cuda-crt-dev_linux-64=12.9 cuda-nvtx-dev=12.9
   conda_env cuda13 cuda-cupti-dev=13.1 cuda-cudart-dev_linux-64=13.1 cuda-crt-dev_linux-64=13.1
 }
 
@@ -57,7 +59,7 @@ install_release_compilers() {
 # use_tools tells the tests where the tools are.
 use_tools() {
   export PATH=$PATH:$tools/programs/bin
-  STREAMGAP_TEST_CUDA_INCLUDE=$(cuda_include 12):$(cuda_include 13)
-  export STREAMGAP_TEST_CUDA_INCLUDE
+  STREAMGAP_TEST_CUPTI=$(cuda_include 12):$(cuda_include 13)
+  export STREAMGAP_TEST_CUPTI
   export STREAMGAP_TEST_NSYS=$tools/nsys/nsight-compute-2025.3.1/host/target-linux-x64/nsys
 }

@@ -88,10 +88,11 @@ for target in "${targets[@]}"; do
   folder=$stage/${program}_${version#v}_${GOOS}_$GOARCH
   build_program
   add LICENSE README.md docs
+  [[ $program != streamgap-agent ]] || add 'probes/streamgap_probe.*'
   print_notices >"$folder/NOTICES"
   if [[ $program/$GOOS == streamgap-agent/linux ]]; then
     build_collectors
-    add probe probes '*.service'
+    add '*.service'
   fi
   pack
 done

@@ -9,7 +9,8 @@ import (
 const hidden = "***"
 
 var (
-	urlLogin = regexp.MustCompile(`([A-Za-z][A-Za-z0-9+.-]*://)([^\s/]*)@`)
+	// urlLogin allows for a slash in a password, unless what comes before the slash is a port.
+	urlLogin = regexp.MustCompile(`([A-Za-z][A-Za-z0-9+.-]*://)([^\s/]*|[^\s/:\[]+:\d*[^\s\d/][^\s@]*)@`)
 	// assignment finds NAME=VALUE in flags, queries, connection strings and scripts, and NAME: VALUE
 	// in headers and JSON.
 	assignment = regexp.MustCompile(`([\w.-]+)(=|["']?:\s+|["']:)("[^"]*"|'[^']*'|(?i:bearer |basic |token )?[^\s&;]*)`)

@@ -60,9 +60,9 @@ func New(source string) *Builder {
 	}
 }
 
-// Clean makes text from a file fit for JSON and Postgres.
+// Clean makes text from a file fit for JSON and Postgres. NULs at its end are padding.
 func Clean(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+	return strings.ReplaceAll(strings.ToValidUTF8(strings.TrimRight(text, "\x00"), "\uFFFD"), "\x00", "\uFFFD")
 }
 
 // Label is Clean for text that is not interned, such as a thread's name. It also bounds its length.
@@ -76,11 +76,15 @@ func Label(text string) string {
 
 // Name interns text.
 func (b *Builder) Name(text string) trace.Name {
+	if name, ok := b.names[text]; ok {
+		return name
+	}
+	text = Clean(text)
 	name, ok := b.names[text]
 	if !ok {
 		name = trace.Name(len(b.T.Names))
 		b.names[text] = name
-		b.T.Names = append(b.T.Names, Clean(text))
+		b.T.Names = append(b.T.Names, text)
 	}
 	return name
 }

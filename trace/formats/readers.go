@@ -6,7 +6,6 @@ import (
 	"github.com/streamgap/streamgap/internal/nsys"
 	"github.com/streamgap/streamgap/trace/formats/internal/chrome"
 	"github.com/streamgap/streamgap/trace/formats/internal/input"
-	"github.com/streamgap/streamgap/trace/formats/internal/loosejson"
 	"github.com/streamgap/streamgap/trace/formats/internal/native"
 	"github.com/streamgap/streamgap/trace/formats/internal/nsight"
 	"github.com/streamgap/streamgap/trace/formats/internal/nvprof"
@@ -23,7 +22,7 @@ var readers = []struct {
 }{
 	{native.Match, native.Read},
 	{sqlitefile.Match, func(in *input.Input) error { return in.Database(readDatabase) }},
-	{loosejson.Match, chrome.Read},
+	{chrome.Match, chrome.Read},
 	{nsys.IsReport, func(*input.Input) error { return input.Refuse("%s", nsys.ExportAdvice("FILE.nsys-rep")) }},
 }
 
@@ -61,6 +60,8 @@ var lookalikes = []struct {
 	{regexp.MustCompile(`^version https://git-lfs`), "the file is a Git LFS pointer, not the trace itself: fetch that with \"git lfs pull\""},
 	{regexp.MustCompile(`^(?i)\s*<(!doctype|html)`), "the file is a web page, not a trace: download the raw file"},
 	{regexp.MustCompile(`^NVR\x00`), "the file is an Nsight Compute report, which has no timeline: record a trace with streamgap-agent or Nsight Systems"},
+	{regexp.MustCompile(`^(.HDF\r\n|ARROW1|PAR1)`), "the file is HDF5, Arrow or Parquet: if Nsight Systems made it, export the report again with --type sqlite"},
+	{regexp.MustCompile(`(?s)^.{12,32}brain\.Event`), "the file is a TensorBoard event log: use the trace.json.gz under plugins/profile in its folder"},
 	{regexp.MustCompile(`(?s)^\n.{0,16}/(host|device):`), "the file is an xplane.pb: use the trace.json.gz that the profiler writes beside it"},
 }
 

@@ -5,7 +5,9 @@ package chrome
 import (
 	"bytes"
 	"cmp"
+	"io"
 	"regexp"
+	"strings"
 
 	"github.com/streamgap/streamgap/trace/formats/internal/input"
 	"github.com/streamgap/streamgap/trace/formats/internal/loosejson"
@@ -36,7 +38,12 @@ func Read(in *input.Input) error {
 		return err
 	}
 	in.Stream()
-	r := &reader{in: in, s: loosejson.NewScanner(loosejson.UTF8(in, head), in), tracks: newTracks(in)}
+	text, before := loosejson.UTF8(in, head), preamble(headText(head))
+	if _, err := io.CopyN(io.Discard, text, int64(before)); err != nil {
+		return err
+	}
+	in.B.Note("repaired", min(before, 1), "Lines of text before the JSON were left out.")
+	r := &reader{in: in, s: loosejson.NewScanner(text, in), tracks: newTracks(in)}
 	r.kineto, r.xla = newKineto(in), newXLA(in)
 	if r.s.AtEnd() && r.s.Err() == nil {
 		return input.Refuse("the file is empty but for white space: check that the profiler finished writing it")
@@ -56,7 +63,9 @@ func Read(in *input.Input) error {
 	if r.kineto.events == 0 && r.tracks.isXLA() {
 		return r.xla.finish(&r.tracks)
 	}
-	in.B.Note("skipped", r.kineto.unknown+len(r.xla.events), "Events of kinds that Streamgap does not know were left out.")
+	for range r.xla.events {
+		r.kineto.skipped.add("cat", nil)
+	}
 	return r.kineto.finish(&r.tracks)
 }
 
@@ -69,7 +78,7 @@ func (r *reader) refusal() error {
 	case r.timed == 0 && r.firstFault > 0:
 		return input.Refuse("the JSON is broken or cut short at line %d, and no event of a trace could be read: copy or export the file again", r.firstFault)
 	case !r.hasEvents:
-		return input.Refuse("this JSON is not a trace, as it has no traceEvents: %s", fromProfiler)
+		return input.Refuse("this JSON is not a trace, as it has no traceEvents: %s, or from Nsight Systems with --type sqlite", fromProfiler)
 	case !known && !r.kineto.hasHeader:
 		return input.Refuse("this JSON is not a trace of a GPU program, as none of its events is of a known kind: %s", fromProfiler)
 	}
@@ -85,8 +94,11 @@ func (r *reader) readDocuments() {
 		case '{':
 			r.readObject()
 		default:
+			// A stray bracket may have closed the events too early.
 			r.s.Repairs++
-			return
+			if found, _ := r.s.Resume('{', eventStart.Match); found {
+				r.readElements(true)
+			}
 		}
 	}
 }
@@ -103,7 +115,10 @@ func (r *reader) readObject() {
 			r.kineto.readHeader(r.s, string(key))
 		case !r.s.Broken():
 			return
-		case r.resume('"', func(ahead []byte) bool { return !seen && bytes.HasPrefix(ahead, []byte(`"traceEvents"`)) }):
+		case seen && r.resume('{', eventStart.Match):
+			r.s.Repairs++
+			r.readElements(false)
+		case !seen && r.resume('"', func(ahead []byte) bool { return bytes.HasPrefix(ahead, []byte(`"traceEvents"`)) }):
 			r.s.Repairs++
 		default:
 			return
@@ -130,12 +145,15 @@ func (r *reader) resume(first byte, starts func([]byte) bool) bool {
 
 var eventStart = regexp.MustCompile(`^\{\s*"(ph|name|cat|pid|ts|args)"\s*:`)
 
-// readEvents reads an array of events. The format lets a bare array go without its closing bracket.
 func (r *reader) readEvents(bare bool) {
-	if !r.s.Enter('[') {
-		return
+	if r.s.Enter('[') {
+		r.hasEvents = true
+		r.readElements(bare)
 	}
-	r.hasEvents = true
+}
+
+// readElements reads the rest of an array of events. The format lets a bare one stay open.
+func (r *reader) readElements(bare bool) {
 	var e event
 	for {
 		for r.s.Element() {
@@ -151,29 +169,36 @@ func (r *reader) readEvents(bare bool) {
 	}
 }
 
+// phasesWithoutWork are flows, instants, counters, objects and the ends of pairs.
+const phasesWithoutWork = "stfiIRCNODEe"
+
 func (r *reader) readEvent(e *event) {
 	if r.s.Peek() != '{' {
-		r.s.ElementText()
+		// Anything but null is most likely the rest of an event that has lost its start.
+		if r.s.Peek() != 'n' || len(r.s.ElementText()) > 0 {
+			r.s.Break()
+		}
 		return
 	}
 	e.read(r.s)
 	r.s.Stop(r.in.CheckEvents(r.in.Events() + len(r.kineto.ops) + len(r.kineto.syncs) + len(r.xla.events)))
 	r.s.Stop(r.in.Check())
 	switch {
-	case !e.closed && r.s.AtEnd():
+	case !e.closed && r.s.Peek() == 0:
+		// The file ends in this event, or a crash left zeros in place of the rest.
 	case !e.closed && !e.usable:
 		r.unreadable++
 	case e.phase == 'M':
 		r.s.Stop(r.tracks.describe(e))
-	case e.phase == 'B':
-		r.kineto.unknown++
-	case e.phase == 'X':
+	case e.phase == 'X' || e.phase == 'x':
 		r.countTimes(e)
 		if len(e.category) > 0 {
-			r.kineto.add(e, &r.tracks)
+			r.s.Stop(r.kineto.add(e, &r.tracks))
 		} else {
 			r.s.Stop(r.xla.add(e))
 		}
+	case strings.IndexByte(phasesWithoutWork, e.phase) < 0 && len(e.name)+len(e.category) > 0:
+		r.kineto.skipped.add("ph", bytes.Trim([]byte{e.phase}, "\x00"))
 	}
 }
 

@@ -20,13 +20,14 @@ type kineto struct {
 	ops   []kinetoOp
 	syncs []kinetoSync
 	// correlations runs parallel to the builder's calls.
-	correlations []int64
-	functions    map[string]trace.Name
+	correlations       []int64
+	functions, kernels map[string]trace.Name
 	// lastProcess made the latest call in the file's order.
 	lastProcess int32
 
-	events, unknown int
-	earliest        int64
+	events   int
+	skipped  skipped
+	earliest int64
 }
 
 // origin is where a GPU event ran, and which call caused it.
@@ -48,43 +49,51 @@ type kinetoSync struct {
 func newKineto(in *input.Input) kineto {
 	return kineto{
 		in: in, b: in.B, header: header{in: in, devices: map[int64]trace.Device{}},
-		functions: map[string]trace.Name{}, lastProcess: trace.None, earliest: math.MaxInt64,
+		functions: map[string]trace.Name{}, kernels: map[string]trace.Name{},
+		lastProcess: trace.None, earliest: math.MaxInt64,
 	}
 }
 
-// add knows each category by its spelling of today and by that of 2021.
-func (k *kineto) add(e *event, tracks *tracks) {
-	switch string(e.category) {
-	case "cpu_op", "Operator", "operator":
+func (k *kineto) add(e *event, tracks *tracks) error {
+	var err error
+	switch categoryOf(e.category) {
+	case operator:
 		if bytes.HasPrefix(e.name, []byte("ProfilerStep#")) {
 			k.addRange(e, trace.Annotation, tracks)
 		} else {
 			k.addRange(e, trace.Operator, tracks)
 		}
-	case "user_annotation":
+	case annotation:
 		k.addRange(e, trace.Annotation, tracks)
-	case "python_function":
+	case pythonFunction:
 		k.addRange(e, trace.Function, tracks)
-	case "cuda_runtime", "cuda_driver", "Runtime", "runtime":
-		k.addCall(e, tracks)
-	case "kernel", "Kernel":
-		k.addOp(e, trace.Kernel)
-	case "gpu_memcpy", "Memcpy", "memcpy":
-		k.addOp(e, trace.Copy)
-	case "gpu_memset", "Memset", "memset":
-		k.addOp(e, trace.Memset)
-	case "cuda_sync":
+	case apiCall:
+		err = k.addCall(e, tracks)
+	case kernel:
+		err = k.addKernel(e)
+	case memcpy:
+		direction := directionIn(e.name)
+		k.addOp(e, trace.Op{
+			Kind: trace.Copy, Name: k.b.Name(cupti.CopyName(direction)), Shape: trace.None,
+			Bytes: e.bytes, Direction: direction, HostMemory: hostMemoryIn(e.name),
+		})
+	case memset:
+		k.addOp(e, trace.Op{Kind: trace.Memset, Name: k.b.Name("Memset"), Shape: trace.None, Bytes: e.bytes})
+	case synchronization:
 		k.syncs = append(k.syncs, kinetoSync{k.origin(e), e.record, e.recordStream})
-	case "Trace", "overhead", "gpu_user_annotation", "cuda_profiler_range", "cuda_event", "external_correlation":
-		// These describe the profiler, or repeat what other events say.
-		return
-	default:
-		k.unknown++
-		return
+	case counters:
+		k.b.Note("skipped", 1, "Kernels measured by CUPTI's range profiler were left out, as they have counters and no true times. Record without profiler_metrics to see them.")
+		return nil
+	case redundant:
+		return nil
+	case unknown:
+		k.skipped.add("cat", e.category)
+		return nil
 	}
 	if k.events++; e.start > 0 {
 		k.earliest = min(k.earliest, e.start)
 	}
+	return err
 }
 
 func (k *kineto) addRange(e *event, kind trace.RangeKind, tracks *tracks) {
@@ -92,17 +101,14 @@ func (k *kineto) addRange(e *event, kind trace.RangeKind, tracks *tracks) {
 	k.b.AddRange(trace.Range{Start: start, End: end, Kind: kind, Name: k.b.NameBytes(e.name), Thread: tracks.thread(track{e.pid, e.tid})})
 }
 
-func (k *kineto) addCall(e *event, tracks *tracks) {
-	name, ok := k.functions[string(e.name)]
-	if !ok {
-		name = k.b.Name(cupti.CallName(string(e.name)))
-		k.functions[string(e.name)] = name
-	}
+func (k *kineto) addCall(e *event, tracks *tracks) error {
+	name, err := k.rename(k.functions, e.name, cupti.CallName)
 	start, end := e.times()
 	thread := tracks.thread(track{e.pid, e.tid})
 	k.lastProcess = k.b.T.Threads[thread].Process
 	k.b.AddCall(start, end, name, thread, cupti.Link(k.lastProcess, e.correlation))
 	k.correlations = append(k.correlations, e.correlation)
+	return err
 }
 
 func (k *kineto) origin(e *event) origin {
@@ -116,22 +122,35 @@ func (k *kineto) origin(e *event) origin {
 	return o
 }
 
-func (k *kineto) addOp(e *event, kind trace.OpKind) {
-	op := trace.Op{Kind: kind, Shape: trace.None}
-	op.Start, op.End = e.times()
-	switch kind {
-	case trace.Copy:
-		op.Direction = directionIn(e.name)
-		op.Name, op.Bytes, op.HostMemory = k.b.Name(cupti.CopyName(op.Direction)), e.bytes, hostMemoryIn(e.name)
-	case trace.Memset:
-		op.Name, op.Bytes = k.b.Name("Memset"), e.bytes
-	default:
-		op.Name = k.b.NameBytes(e.name)
-		if e.shape.Grid[0] > 0 && e.shape.Block[0] > 0 {
-			op.Shape = k.b.Shape(e.shape)
-		}
+// addKernel demangles, since ROCm's kernels may come with their symbols.
+func (k *kineto) addKernel(e *event) error {
+	name, err := k.rename(k.kernels, e.name, cupti.Demangle)
+	op := trace.Op{Kind: trace.Kernel, Name: name, Shape: trace.None}
+	if e.shape.Grid[0] > 0 && e.shape.Block[0] > 0 {
+		op.Shape = k.b.Shape(e.shape)
 	}
+	k.addOp(e, op)
+	return err
+}
+
+func (k *kineto) addOp(e *event, op trace.Op) {
+	op.Start, op.End = e.times()
 	k.ops = append(k.ops, kinetoOp{op, k.origin(e)})
+}
+
+// rename interns what spell makes of a name, and remembers the answer in known.
+func (k *kineto) rename(known map[string]trace.Name, text []byte, spell func(string) string) (trace.Name, error) {
+	if name, ok := known[string(text)]; ok {
+		return name, nil
+	}
+	given := string(text)
+	spelled := spell(given)
+	name := k.b.Name(spelled)
+	known[given] = name
+	if k.b.T.Names[name] == given {
+		return name, nil
+	}
+	return name, k.in.Hold(len(given))
 }
 
 func (k *kineto) finish(tracks *tracks) error {
@@ -150,6 +169,7 @@ func (k *kineto) finish(tracks *tracks) error {
 		return err
 	}
 	tracks.name()
+	k.skipped.note(k.b)
 	k.describe(k.b.T, k.earliest)
 	return nil
 }

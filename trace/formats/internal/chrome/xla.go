@@ -114,6 +114,10 @@ func (x *xla) finish(tracks *tracks) error {
 		}
 	}
 	tracks.name()
+	const mostExported = 1_000_000
+	if len(x.events) == mostExported {
+		x.b.Note("incomplete", 1, "The profiler exports at most a million events, and this file has that many, so its end is probably missing. Profile fewer steps.")
+	}
 	return nil
 }
 

@@ -12,6 +12,10 @@ import (
 // Database opens the rest of the input as an SQLite database, and has read fill the trace from it.
 // A container's reader calls it once it has consumed its own header.
 func (in *Input) Database(read func(*Input, *sqlitefile.File) error) error {
+	// A database states its size, so one that is too large is refused before it is unpacked.
+	if head, _ := in.Head(); in.plain == nil && sqlitefile.StatedSize(head) > in.Limits.UnpackedBytes {
+		return in.Limits.pastUnpackedBytes()
+	}
 	in.source.share = 0.5
 	r, size, err := in.whole()
 	if err != nil {
@@ -41,6 +45,7 @@ func (in *Input) Database(read func(*Input, *sqlitefile.File) error) error {
 		return damagedDatabase()
 	case db.Short():
 		in.NoteTruncated()
+		in.B.Note("incomplete", 1, "A database is not in order of time, so the cut may have taken calls or GPU work from any part of the run. Findings may be wrong.")
 	case damaged:
 		in.B.Note("repaired", db.Lost(), "Some pages of the database are damaged. Their rows were left out.")
 	}

@@ -55,8 +55,8 @@ type Options struct {
 func Open(ctx context.Context, r io.Reader, size int64, opts Options) (*Input, error) {
 	in := &Input{B: tracebuild.New(""), Limits: opts.Limits, ctx: ctx, opts: opts}
 	in.source = &source{in: in, r: r, size: size}
-	if size > in.Limits.FileBytes {
-		return in, in.Limits.pastFileBytes()
+	if err := in.source.checkSize(); err != nil {
+		return in, err
 	}
 	if at, ok := r.(io.ReaderAt); ok && size >= 0 {
 		in.plain = at

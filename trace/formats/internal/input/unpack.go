@@ -58,10 +58,8 @@ func (in *Input) unpack() error {
 		}
 		p, packed := packingOf(head)
 		if !packed {
-			if layers == 0 && in.source.size > in.Limits.UnpackedBytes {
-				return in.Limits.pastUnpackedBytes()
-			}
-			return nil
+			in.source.unpacked = layers == 0
+			return in.source.checkSize()
 		}
 		if layers == mostLayers {
 			return Refuse("the file is packed more than %d times over: unpack it first", mostLayers)
@@ -104,6 +102,8 @@ type source struct {
 	r          io.Reader
 	size, read int64
 	err        error
+	// unpacked is set if the file turned out not to be packed.
+	unpacked bool
 	// share is the part of the whole work that getting through the bytes is.
 	share float64
 }
@@ -116,8 +116,9 @@ func (s *source) Read(p []byte) (int, error) {
 		return 0, s.err
 	}
 	n, err := s.r.Read(p)
-	if s.read += int64(n); s.read > s.in.Limits.FileBytes {
-		err = s.in.Limits.pastFileBytes()
+	s.read += int64(n)
+	if past := s.checkSize(); past != nil {
+		err = past
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // only the bare io.EOF is a clean end
 		s.err = err
@@ -126,6 +127,16 @@ func (s *source) Read(p []byte) (int, error) {
 		s.in.report(s.share * float64(s.read) / float64(s.size))
 	}
 	return n, err
+}
+
+func (s *source) checkSize() error {
+	switch size, limits := max(s.size, s.read), s.in.Limits; {
+	case size > limits.FileBytes:
+		return limits.pastFileBytes()
+	case s.unpacked && size > limits.UnpackedBytes:
+		return limits.pastUnpackedBytes()
+	}
+	return nil
 }
 
 // layer is the output of one decompressor. It ends cleanly where the compressed data is cut off.

@@ -37,10 +37,3 @@ func UTF8(r io.Reader, head []byte) io.Reader {
 	}
 	return r
 }
-
-// Match reports whether a file that starts so may be a JSON object or array.
-func Match(head []byte) bool {
-	text, _ := io.ReadAll(UTF8(bytes.NewReader(head), head))
-	rest := trimSpace(text)
-	return len(text) > 0 && (len(rest) == 0 || rest[0] == '{' || rest[0] == '[')
-}

@@ -54,6 +54,9 @@ func (s *Scanner) Err() error { return s.err }
 // Broken reports whether the Scanner has met something that it cannot read, or the end too early.
 func (s *Scanner) Broken() bool { return s.broken }
 
+// Break leaves the Scanner Broken, for a value that has no place where it stands.
+func (s *Scanner) Break() { s.broken = true }
+
 // AtEnd reports whether only white space is left.
 func (s *Scanner) AtEnd() bool { return s.Peek() == 0 && len(s.ahead()) == 0 }
 
@@ -222,10 +225,11 @@ func (s *Scanner) Skip() {
 
 var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ':': true}
 
-// skipNested passes an object or array, looking only at its strings and brackets.
+// skipNested passes an object or array, looking only at its strings, colons and brackets. It holds
+// those to their places, or one bracket that is never closed would swallow the rest of the file.
 func (s *Scanner) skipNested() {
 	s.closers = s.closers[:0]
-	for !s.broken {
+	for s.open(); !s.broken && len(s.closers) > 0; {
 		rest, n := s.ahead(), 0
 		for n < len(rest) && !structural[rest[n]] {
 			n++
@@ -234,32 +238,42 @@ func (s *Scanner) skipNested() {
 			s.broken = n == 0
 			continue
 		}
-		switch c := rest[n]; c {
-		case '"':
-			if s.closers[len(s.closers)-1] == ']' {
-				s.quoted(inArray, false)
-			} else {
-				s.quoted(inKey, false)
-			}
-		case ':':
-			if s.pos++; s.Peek() == '"' {
-				s.quoted(inObject, false)
-			}
-		case '{', '[':
+		switch c, closer := rest[n], s.closers[len(s.closers)-1]; {
+		case c == closer:
 			s.pos++
-			// In ASCII each closing bracket comes two after its opening one.
-			s.closers = append(s.closers, c+2)
-			s.Stop(s.limits.CheckNesting(len(s.closers)))
+			s.closers = s.closers[:len(s.closers)-1]
+		case closer == ']' && c == '"':
+			s.quoted(inArray, false)
+		case closer == ']' && (c == '{' || c == '['):
+			s.open()
+		case closer == '}' && c == '"':
+			s.skipMemberStart()
 		default:
-			if s.broken = c != s.closers[len(s.closers)-1]; s.broken {
-				return
-			}
-			s.pos++
-			if s.closers = s.closers[:len(s.closers)-1]; len(s.closers) == 0 {
-				return
-			}
+			s.broken = true
 		}
 	}
+}
+
+// skipMemberStart passes a key and its colon, and the value's string or opening bracket.
+func (s *Scanner) skipMemberStart() {
+	s.quoted(inKey, false)
+	if s.broken = s.broken || s.Peek() != ':'; s.broken {
+		return
+	}
+	s.pos++
+	switch s.Peek() {
+	case '"':
+		s.quoted(inObject, false)
+	case '{', '[':
+		s.open()
+	}
+}
+
+// open takes the opening bracket that is next. In ASCII each closing bracket comes two after its own.
+func (s *Scanner) open() {
+	s.closers = append(s.closers, s.buf[s.pos]+2)
+	s.pos++
+	s.Stop(s.limits.CheckNesting(len(s.closers)))
 }
 
 // Resume moves to the next byte, outside the value of a member, at which starts accepts the input,

@@ -86,7 +86,8 @@ func closes(after []byte, where place) bool {
 	switch rest[0] {
 	case ',':
 		return where == inArray || startsMember(trimSpace(rest[1:]))
-	case ']':
+	case ']', ':':
+		// A colon shows that the array is damaged, which is best found out at once.
 		return where == inArray
 	case '}':
 		rest = trimSpace(rest[1:])

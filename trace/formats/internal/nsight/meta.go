@@ -42,6 +42,7 @@ func (r *reader) readMeta() error {
 		}
 	}
 	r.readDiagnostics()
+	r.b.Note("skipped", r.count(otherWorkTables), "Work of graphics APIs and of the video engines was left out, so the GPU may be busier than it looks.")
 	return nil
 }
 
@@ -69,6 +70,9 @@ func command(settings map[string]string) string {
 
 // dotted restores the dots that some versions leave out: 52510517 is 525.105.17, 5356003 is 535.60.03.
 func dotted(driver string) string {
+	if driver == "0" {
+		return ""
+	}
 	if _, err := strconv.ParseUint(driver, 10, 64); err != nil {
 		return driver
 	}

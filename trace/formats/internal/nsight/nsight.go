@@ -5,6 +5,8 @@
 package nsight
 
 import (
+	"slices"
+
 	"github.com/streamgap/streamgap/internal/tracebuild"
 	"github.com/streamgap/streamgap/trace"
 	"github.com/streamgap/streamgap/trace/formats/internal/input"
@@ -14,10 +16,13 @@ import (
 const activity = "CUPTI_ACTIVITY_KIND_"
 
 var (
-	opTables    = []string{activity + "KERNEL", activity + "MEMCPY", activity + "MEMSET", activity + "GRAPH_TRACE"}
-	callTables  = []string{activity + "RUNTIME", activity + "DRIVER"}
-	videoTables = []string{"NVVIDEO_ENCODER_API", "NVVIDEO_DECODER_API", "NVVIDEO_JPEG_API"}
-	rangeTables = append([]string{"NVTX_EVENTS", "OSRT_API"}, videoTables...)
+	opTables      = []string{activity + "KERNEL", activity + "MEMCPY", activity + "MEMSET", activity + "GRAPH_TRACE"}
+	callTables    = []string{activity + "RUNTIME", activity + "DRIVER"}
+	videoTables   = []string{"NVVIDEO_ENCODER_API", "NVVIDEO_DECODER_API", "NVVIDEO_JPEG_API"}
+	libraryTables = []string{"CUBLAS_EVENTS", "CUDNN_EVENTS"}
+	rangeTables   = slices.Concat([]string{"NVTX_EVENTS", "OSRT_API"}, videoTables, libraryTables)
+	// otherWorkTables hold GPU work that is not CUDA's.
+	otherWorkTables = []string{"VULKAN_WORKLOAD", "DX12_WORKLOAD", "OPENGL_WORKLOAD", "GPU_VIDEO_ENGINE_WORKLOAD"}
 	// sideTables hold no events, but their rows are kept in memory too.
 	sideTables = []string{
 		activity + "SYNCHRONIZATION", activity + "CUDA_EVENT", "SCHED_EVENTS", "CUDA_CALLCHAINS",

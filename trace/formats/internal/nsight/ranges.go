@@ -26,6 +26,9 @@ func (r *reader) readRanges() {
 		r.readLibraryCalls(table, trace.Video)
 	}
 	r.readNVTX()
+	for _, table := range libraryTables {
+		r.readLibraryCalls(table, trace.Operator)
+	}
 }
 
 func (r *reader) readNVTX() {

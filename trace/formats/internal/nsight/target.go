@@ -18,6 +18,7 @@ type target struct {
 	byGPU  bool
 	legacy map[inProcess]int64
 	flags  map[streamKey]int64
+	names  map[streamKey]string
 
 	streams map[streamKey]int32
 }
@@ -26,14 +27,19 @@ type inProcess struct{ pid, id int64 }
 
 type streamKey struct{ pid, device, context, stream int64 }
 
+// anyDevice is the key for the tables that know a stream by its context alone.
+func (k streamKey) anyDevice() streamKey {
+	return streamKey{pid: k.pid, context: k.context, stream: k.stream}
+}
+
 func (r *reader) readTarget() error {
 	r.target = target{
 		gpus: map[int64]trace.Device{}, gpuOf: map[inProcess]int64{}, legacy: map[inProcess]int64{},
-		flags: map[streamKey]int64{}, streams: map[streamKey]int32{},
+		flags: map[streamKey]int64{}, names: map[streamKey]string{}, streams: map[streamKey]int32{},
 	}
 	rows := r.count([]string{
 		"TARGET_INFO_GPU", "TARGET_INFO_CUDA_DEVICE", "TARGET_INFO_CUDA_STREAM",
-		"TARGET_INFO_CUDA_NULL_STREAM", "TARGET_INFO_CUDA_CONTEXT_INFO",
+		"TARGET_INFO_CUDA_NULL_STREAM", "TARGET_INFO_CUDA_CONTEXT_INFO", "TARGET_INFO_NVTX_CUDA_STREAM",
 	})
 	const bytesPerRow = 256
 	if err := r.in.Hold(rows * bytesPerRow); err != nil {
@@ -47,6 +53,19 @@ func (r *reader) readTarget() error {
 	pid, context, stream, flag := t.Column("processId"), t.Column("contextId"), t.Column("streamId"), t.Column("flag")
 	for row := range t.Rows() {
 		r.target.flags[streamKey{pid: row.Int(pid), context: row.Int(context), stream: row.Int(stream)}] = row.Int(flag)
+	}
+	return r.readStreamNames()
+}
+
+func (r *reader) readStreamNames() error {
+	t := r.db.Table("TARGET_INFO_NVTX_CUDA_STREAM")
+	pid, context, stream, name := t.Column("processId"), t.Column("contextId"), t.Column("streamId"), t.Column("name")
+	for row := range t.Rows() {
+		label := tracebuild.Label(row.Text(name))
+		if err := r.in.Hold(len(label)); err != nil {
+			return err
+		}
+		r.target.names[streamKey{pid: row.Int(pid), context: row.Int(context), stream: row.Int(stream)}] = label
 	}
 	return nil
 }
@@ -122,13 +141,14 @@ func (r *reader) stream(key streamKey) int32 {
 	if !ok {
 		stream = r.b.Stream(r.b.Context(r.b.Process(key.pid), r.device(key.pid, key.device), key.context), key.stream)
 		r.b.T.Streams[stream].Kind = r.target.kind(key)
+		r.b.T.Streams[stream].Name = r.target.names[key.anyDevice()]
 		r.target.streams[key] = stream
 	}
 	return stream
 }
 
 func (t *target) kind(key streamKey) trace.StreamKind {
-	flagged := cupti.StreamKind(t.flags[streamKey{pid: key.pid, context: key.context, stream: key.stream}])
+	flagged := cupti.StreamKind(t.flags[key.anyDevice()])
 	legacy, known := t.legacy[inProcess{key.pid, key.context}]
 	switch {
 	case key.context == 0 && key.stream == 0:

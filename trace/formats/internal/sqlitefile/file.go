@@ -30,6 +30,21 @@ var ErrHeader = errors.New("bad database header")
 // Match reports whether a file that starts so is a database.
 func Match(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
+// StatedSize is the size that a database's header gives it, or 0 if head is too short to say.
+func StatedSize(head []byte) int64 {
+	if len(head) < headerSize {
+		return 0
+	}
+	return int64(pageSize(head)) * int64(binary.BigEndian.Uint32(head[28:]))
+}
+
+func pageSize(header []byte) int {
+	if size := int(binary.BigEndian.Uint16(header[16:])); size != 1 {
+		return size
+	}
+	return 1 << 16
+}
+
 // Options bounds the work of scans.
 type Options struct {
 	// RowBytes is how much of a row is loaded. Text is cut there, and later columns are null.
@@ -63,16 +78,13 @@ func Open(r io.ReaderAt, size int64, opts Options) (*File, error) {
 	if _, err := r.ReadAt(header, 0); err != nil {
 		return nil, err
 	}
-	f := &File{r: r, opts: opts, tables: map[string]Table{}, lost: map[uint32]bool{}}
-	if f.pageSize = int(binary.BigEndian.Uint16(header[16:])); f.pageSize == 1 {
-		f.pageSize = 1 << 16
-	}
+	f := &File{r: r, opts: opts, pageSize: pageSize(header), tables: map[string]Table{}, lost: map[uint32]bool{}}
 	f.usable = f.pageSize - int(header[20])
 	if !Match(header) || bits.OnesCount(uint(f.pageSize)) != 1 || f.usable < 480 {
 		return nil, ErrHeader
 	}
 	f.pages = size / int64(f.pageSize)
-	f.short = f.pages < int64(binary.BigEndian.Uint32(header[28:]))
+	f.short = size < StatedSize(header)
 	f.encoding = binary.BigEndian.Uint32(header[56:])
 	f.readSchema()
 	return f, f.err

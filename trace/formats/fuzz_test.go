@@ -1,0 +1,44 @@
+package formats_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/streamgap/streamgap/internal/tracetest"
+	"github.com/streamgap/streamgap/trace/formats"
+)
+
+// fuzzRead holds that any bytes give a valid trace or a refusal.
+func fuzzRead(f *testing.F, seeds ...[]byte) {
+	for _, seed := range seeds {
+		f.Add(seed)
+	}
+	limits := formats.Limits{UnpackedBytes: 1e6, Events: 10_000, TextBytes: 1e6}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got, err := tryRead(data, limits)
+		if err == nil {
+			err = tracetest.Validate(got)
+		}
+		if err != nil && !errors.Is(err, formats.ErrRefused) {
+			t.Fatal(err)
+		}
+	})
+}
+
+func FuzzKineto(f *testing.F) {
+	fuzzRead(f, []byte(kinetoToday), []byte(kineto2021), []byte(twoKernels+kineto2021), []byte("// log\n"+kinetoFile(kernelEvent(`_Z1fPi "C:\a"`, "inf"))))
+}
+
+func FuzzXLA(f *testing.F) { fuzzRead(f, []byte(xlaFile)) }
+
+func FuzzNsight(f *testing.F) { fuzzRead(f, tracetest.Database(f, nsightScript)) }
+
+func FuzzNvprof(f *testing.F) { fuzzRead(f, tracetest.Database(f, nvprofScript)) }
+
+func FuzzPacking(f *testing.F) {
+	seeds := [][]byte{bzip2Kernel, tarred([]byte(twoKernels), "trace")}
+	for _, packed := range packings([]byte(twoKernels)) {
+		seeds = append(seeds, packed)
+	}
+	fuzzRead(f, seeds...)
+}
