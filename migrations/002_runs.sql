@@ -69,6 +69,16 @@ CREATE TABLE loose_objects (
     remove_after timestamptz NOT NULL
 );
 
+-- +goose StatementBegin
+CREATE FUNCTION loosen_object() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    -- The delay lets a backup that is under way finish.
+    INSERT INTO loose_objects VALUES (OLD.object_key, now() + interval '1 day') ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER runs_loosen_object AFTER DELETE ON runs FOR EACH ROW WHEN (OLD.object_key <> '') EXECUTE FUNCTION loosen_object();
+
 -- A row without report and error is still being made.
 CREATE TABLE reports (
     run_id     text COLLATE "C" NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -77,6 +87,7 @@ CREATE TABLE reports (
     error      text NOT NULL DEFAULT '',
     PRIMARY KEY (run_id, range_name)
 );
+CREATE INDEX reports_pending ON reports (run_id) WHERE report IS NULL AND error = '';
 
 -- Findings, kernels and ranges repeat the default window's report as rows.
 CREATE TABLE findings (

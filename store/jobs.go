@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
@@ -53,4 +55,35 @@ func insertOptions(job Job) *river.InsertOpts {
 func (s *Store) enqueue(ctx context.Context, tx pgx.Tx, job Job) error {
 	_, err := s.queue.InsertTx(ctx, tx, job, insertOptions(job))
 	return err
+}
+
+// enqueueAll is enqueue for many jobs.
+func (s *Store) enqueueAll(ctx context.Context, tx pgx.Tx, jobs []Job) error {
+	for batch := range slices.Chunk(jobs, 1000) {
+		params := make([]river.InsertManyParams, len(batch))
+		for i, job := range batch {
+			params[i] = river.InsertManyParams{Args: job, InsertOpts: insertOptions(job)}
+		}
+		if _, err := s.queue.InsertManyTx(ctx, tx, params); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Backlog is the work that waits, over all servers.
+type Backlog struct {
+	// Runs counts the queued runs, and Oldest is how long the first of them has waited.
+	Runs   int
+	Oldest time.Duration
+	// Jobs counts the unfinished jobs that load a trace: those runs, re-analyses and other windows.
+	Jobs int
+}
+
+// Backlog measures the queue.
+func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT count(*), coalesce(now() - min(created_at), '0'), (SELECT count(*) FROM (`+liveTraceJobs+`) live)
+		FROM runs WHERE state = 'queued'`).Scan(&b.Runs, &b.Oldest, &b.Jobs)
+	return b, err
 }

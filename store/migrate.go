@@ -16,10 +16,14 @@ import (
 
 // migrate brings our tables and River's up to date.
 func (s *Store) migrate(ctx context.Context) error {
-	return s.withSchema(ctx, func(schema *goose.Provider) error {
-		_, err := schema.Up(ctx)
-		return err
-	})
+	return s.withSchema(ctx, func(schema *goose.Provider) error { return upgrade(ctx, schema) })
+}
+
+func upgrade(ctx context.Context, schema *goose.Provider) error {
+	if _, err := schema.Up(ctx); err != nil {
+		return fmt.Errorf("cannot update the database's schema: %w", err)
+	}
+	return nil
 }
 
 // withSchema lets change migrate our tables, while servers that start at the same time wait.
@@ -50,11 +54,8 @@ func (s *Store) withSchema(ctx context.Context, change func(*goose.Provider) err
 	if err == nil {
 		_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
-	if err == nil {
-		err = change(schema)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot update the database's schema: %w", err)
+		return fmt.Errorf("cannot update the queue's schema: %w", err)
 	}
-	return nil
+	return change(schema)
 }

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -18,8 +20,9 @@ const chunkSize = 1 << 20
 type packedFile struct {
 	*os.File
 	// size and sum, a SHA-256, are of the upload itself.
-	size int64
-	sum  []byte
+	size       int64
+	sum        []byte
+	packedSize int64
 }
 
 func (s *Store) pack(upload io.Reader) (_ *packedFile, err error) {
@@ -41,17 +44,47 @@ func (s *Store) pack(upload io.Reader) (_ *packedFile, err error) {
 	}
 	hash := sha256.New()
 	size, err := io.Copy(io.MultiWriter(hash, packer), upload)
-	if err = errors.Join(err, packer.Close()); err != nil {
+	if err = cmp.Or(err, packer.Close()); err != nil {
+		return nil, err
+	}
+	packedSize, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
 		return nil, err
 	}
 	_, err = file.Seek(0, io.SeekStart)
-	return &packedFile{file, size, hash.Sum(nil)}, err
+	return &packedFile{file, size, hash.Sum(nil), packedSize}, err
 }
 
-func (s *Store) keepOriginal(ctx context.Context, tx pgx.Tx, runID string, packed io.Reader) error {
+// original is a packed file on its way to a run.
+type original struct {
+	packed io.Reader
+	// key is set if the file is in the bucket already.
+	key string
+}
+
+// stageOriginal does the slow part of keeping a file that needs no transaction.
+func (s *Store) stageOriginal(ctx context.Context, packed io.Reader, size int64) (original, error) {
+	if s.bucket == nil {
+		return original{packed: packed}, nil
+	}
+	// The object is loose until a run claims it, so a crash in between leaves nothing for good.
+	key := "originals/" + newID() + ".zst"
+	if _, err := s.pool.Exec(ctx, `INSERT INTO loose_objects VALUES ($1, now() + interval '7 days')`, key); err != nil {
+		return original{}, err
+	}
+	return original{key: key}, s.bucket.put(ctx, key, packed, size)
+}
+
+func (o original) attach(ctx context.Context, tx pgx.Tx, runID string) error {
+	_, err := tx.Exec(ctx, `
+		WITH claimed AS (DELETE FROM loose_objects WHERE key = $2)
+		UPDATE runs SET object_key = $2 WHERE id = $1 AND object_key <> $2`, runID, o.key)
+	if err != nil || o.key != "" {
+		return err
+	}
 	chunk := make([]byte, chunkSize)
 	for position := 0; ; position++ {
-		n, err := io.ReadFull(packed, chunk)
+		n, err := io.ReadFull(o.packed, chunk)
 		if err == io.EOF {
 			return nil
 		} else if err != nil && err != io.ErrUnexpectedEOF {
@@ -65,22 +98,47 @@ func (s *Store) keepOriginal(ctx context.Context, tx pgx.Tx, runID string, packe
 
 // CopyOriginal writes a run's file to w, byte for byte as it was uploaded.
 func (s *Store) CopyOriginal(ctx context.Context, w io.Writer, runID string) error {
-	unpacker, err := zstd.NewReader(&chunkReader{ctx: ctx, store: s, runID: runID}, zstd.WithDecoderConcurrency(1))
+	var key string
+	var size int64
+	if err := s.pool.QueryRow(ctx, `SELECT object_key, size_bytes FROM runs WHERE id = $1`, runID).Scan(&key, &size); err != nil {
+		return notFound(err)
+	}
+	packed, err := s.openPacked(ctx, s.pool, runID, key)
+	if err != nil {
+		return err
+	}
+	defer packed.Close()
+	unpacker, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return err
 	}
 	defer unpacker.Close()
-	size, err := unpacker.WriteTo(w)
-	if err == nil && size == 0 {
-		return ErrNotFound
+	copied, err := unpacker.WriteTo(w)
+	if err == nil && copied != size {
+		return fmt.Errorf("only %d of the original's %d bytes are stored", copied, size)
 	}
 	return err
+}
+
+// querier is the pool or a transaction.
+type querier interface {
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+func (s *Store) openPacked(ctx context.Context, db querier, runID, key string) (io.ReadCloser, error) {
+	switch {
+	case key == "":
+		return io.NopCloser(&chunkReader{ctx: ctx, db: db, runID: runID}), nil
+	case s.bucket == nil:
+		return nil, errors.New("the run's file is in S3, which this process was not told of. Give every server, worker and backup the same --s3-url")
+	}
+	return s.bucket.get(ctx, key)
 }
 
 // chunkReader fetches a chunk at a time, so that a slow reader holds no connection.
 type chunkReader struct {
 	ctx    context.Context
-	store  *Store
+	db     querier
 	runID  string
 	next   int
 	unread []byte
@@ -88,7 +146,7 @@ type chunkReader struct {
 
 func (c *chunkReader) Read(p []byte) (int, error) {
 	if len(c.unread) == 0 {
-		err := c.store.pool.QueryRow(c.ctx, `SELECT data FROM original_chunks WHERE run_id = $1 AND position = $2`,
+		err := c.db.QueryRow(c.ctx, `SELECT data FROM original_chunks WHERE run_id = $1 AND position = $2`,
 			c.runID, c.next).Scan(&c.unread)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return 0, io.EOF

@@ -29,6 +29,8 @@ type Config struct {
 	URL string
 	// TempDir holds uploads until they are whole. Empty means the system's folder.
 	TempDir string
+	// S3, if its URL is set, keeps the originals of new runs in place of the database.
+	S3 S3
 }
 
 // Store is a database. It is safe for concurrent use.
@@ -36,6 +38,8 @@ type Store struct {
 	cfg   Config
 	pool  *pgxpool.Pool
 	queue *river.Client[pgx.Tx]
+	// bucket is nil without S3.
+	bucket *bucket
 	// writing bounds the uploads being copied into the database, to leave connections for pages.
 	writing chan struct{}
 }
@@ -63,10 +67,20 @@ func connect(ctx context.Context, cfg Config) (*Store, error) {
 	if !strings.Contains(cfg.URL, "pool_max_conns") {
 		poolConfig.MaxConns = 16
 	}
+	// A server whose machine died must not hold its locks for as long as TCP takes to notice.
+	poolConfig.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4`)
+		return err
+	}
 	if poolConfig.ConnConfig.ConnectTimeout == 0 {
 		poolConfig.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
 	s := &Store{cfg: cfg, writing: make(chan struct{}, max(1, poolConfig.MaxConns/4))}
+	if cfg.S3.URL != "" {
+		if s.bucket, err = openBucket(ctx, cfg.S3); err != nil {
+			return nil, err
+		}
+	}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, poolConfig); err != nil {
 		return nil, err
 	}

@@ -46,50 +46,64 @@ func (s *Store) AddRun(ctx context.Context, upload Upload, file io.Reader) (run 
 		return Run{}, false, ctx.Err()
 	}
 
-	id, digest := newID(), upload.digest(packed.sum)
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		// The answer promises durability, whatever the database's default.
-		if _, err := tx.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`); err != nil {
-			return err
-		}
-		tag, err := tx.Exec(ctx, `
+	digest := upload.digest(packed.sum)
+	if run, err = s.resend(ctx, digest); !errors.Is(err, ErrNotFound) {
+		return run, false, err
+	}
+	kept, err := s.stageOriginal(ctx, packed.File, packed.packedSize)
+	if err != nil {
+		return Run{}, false, err
+	}
+	err = s.durably(ctx, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `
 			INSERT INTO runs (id, digest, name, labels, range_name, host, driver, git_commit,
 				uploader, uploader_user, uploader_token, size_bytes)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10::bigint, 0), nullif($11::bigint, 0), $12)
-			ON CONFLICT (digest) DO NOTHING`,
-			id, digest, upload.Name, upload.Labels, upload.Range, upload.Host, upload.Driver, upload.Commit,
+			ON CONFLICT (digest) DO NOTHING RETURNING `+runColumns,
+			newID(), digest, upload.Name, upload.Labels, upload.Range, upload.Host, upload.Driver, upload.Commit,
 			upload.Uploader.Name, upload.Uploader.UserID, upload.Uploader.TokenID, packed.size)
-		if err != nil {
+		if run, err = pgx.CollectOneRow(rows, scanRun); err != nil {
 			return err
 		}
-		if created = tag.RowsAffected() == 1; created {
-			if err = s.keepOriginal(ctx, tx, id, packed); err == nil {
-				err = s.enqueue(ctx, tx, IngestJob{RunID: id})
-			}
-		} else {
-			err = s.requeueFailed(ctx, tx, digest)
-		}
-		if err != nil {
+		if err := kept.attach(ctx, tx, run.ID); err != nil {
 			return err
 		}
-		rows, _ := tx.Query(ctx, `SELECT `+runColumns+` FROM runs WHERE digest = $1`, digest)
-		run, err = pgx.CollectOneRow(rows, scanRun)
-		return err
+		return s.enqueue(ctx, tx, IngestJob{RunID: run.ID})
 	})
-	return run, created, err
+	if errors.Is(err, pgx.ErrNoRows) {
+		// The same upload came in at the same time.
+		run, err = s.resend(ctx, digest)
+		return run, false, err
+	}
+	return run, err == nil, err
 }
 
-func (s *Store) requeueFailed(ctx context.Context, tx pgx.Tx, digest []byte) error {
-	var id string
-	err := tx.QueryRow(ctx, `
-		UPDATE runs SET state = 'queued', error = '', progress = 0 WHERE digest = $1 AND state = 'failed'
-		RETURNING id`, digest).Scan(&id)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	} else if err != nil {
+// durably is a transaction that is on disk when it returns, whatever the database's default.
+func (s *Store) durably(ctx context.Context, write func(pgx.Tx) error) error {
+	const begin = `BEGIN; SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, write)
+}
+
+// resend returns the run that an upload made before, queued again if it had failed.
+func (s *Store) resend(ctx context.Context, digest []byte) (Run, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+runColumns+` FROM runs WHERE digest = $1`, digest)
+	run, err := pgx.CollectOneRow(rows, scanRun)
+	if err != nil || run.State != "failed" {
+		return run, notFound(err)
+	}
+	if err := s.durably(ctx, func(tx pgx.Tx) error { return s.requeueFailed(ctx, tx, run.ID) }); err != nil {
+		return Run{}, err
+	}
+	run.State, run.Error, run.Progress = "queued", "", 0
+	return run, nil
+}
+
+func (s *Store) requeueFailed(ctx context.Context, tx pgx.Tx, runID string) error {
+	tag, err := tx.Exec(ctx, `UPDATE runs SET state = 'queued', error = '', progress = 0 WHERE id = $1 AND state = 'failed'`, runID)
+	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}
-	return s.enqueue(ctx, tx, IngestJob{RunID: id})
+	return s.enqueue(ctx, tx, IngestJob{RunID: runID})
 }
 
 // digest is stored, so a new parameter may enter it only when it is set.

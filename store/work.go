@@ -28,7 +28,9 @@ type WorkConfig struct {
 	Traces int
 	// Grace is how long running jobs may take to finish after the context has ended.
 	Grace time.Duration
-	Log   *slog.Logger
+	// Retain is how long a run is kept unless it is pinned or shared. Zero means for good.
+	Retain time.Duration
+	Log    *slog.Logger
 }
 
 // Work runs queued jobs until ctx ends. Any number of processes may do so at once.
@@ -38,21 +40,27 @@ func (s *Store) Work(ctx context.Context, cfg WorkConfig) error {
 		Workers:    cfg.Workers,
 		Queues:     map[string]river.QueueConfig{traceQueue: {MaxWorkers: cfg.Traces}, river.QueueDefault: {MaxWorkers: 4}},
 		Middleware: []rivertype.Middleware{running},
-		Logger:     cfg.Log,
+		Logger:     slog.New(warningsOnly{cfg.Log.Handler()}),
 
 		FetchCooldown:     10 * time.Millisecond,
 		FetchPollInterval: 500 * time.Millisecond,
 		SoftStopTimeout:   max(cfg.Grace, time.Millisecond),
+		// During an upgrade, an older worker leaves new kinds of job to the newer ones.
+		FetchOnlyKnownKinds: true,
 	})
 	if err != nil {
 		return err
 	}
-	if err := client.Start(ctx); err != nil {
+	for err := client.Start(ctx); err != nil; err = client.Start(ctx) {
 		if ctx.Err() != nil {
 			return nil
 		}
-		return err
+		cfg.Log.Warn("cannot start on the queue; trying again", "error", err)
+		time.Sleep(heartbeat)
 	}
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() { s.keepHouse(ctx, cfg) })
 	ticks := time.Tick(heartbeat)
 	for {
 		select {
@@ -82,6 +90,13 @@ func (s *Store) renewAndRescue(ours []int64) (int64, error) {
 		WHERE id IN (SELECT id FROM river_job WHERE state = 'running' AND attempted_at < now() - $1::interval
 			FOR UPDATE SKIP LOCKED)`, presumeDead)
 	return tag.RowsAffected(), err
+}
+
+// warningsOnly spares the log River's account of its routine.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
 }
 
 // runningJobs is the middleware that knows which jobs this process is running.
