@@ -1,27 +1,31 @@
 // Package ingest holds the background jobs that turn an upload into reports and a timeline.
+//
+// Each file is read and analysed in a child process, which is this same program. So a file that
+// takes too much memory or time, or finds a bug, fails its own run and nothing else, and the
+// memory goes back to the system afterwards. The child is given no credentials.
 package ingest
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 
 	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/internal/api"
 	"github.com/streamgap/streamgap/internal/timeline"
 	"github.com/streamgap/streamgap/store"
 	"github.com/streamgap/streamgap/trace"
-	"github.com/streamgap/streamgap/trace/formats"
 )
 
 // result is what is known of a run once its file has been analyzed.
 type result struct {
 	// run is as it was before this ingest: its state is "ready" only in a re-analysis.
-	run    store.Run
-	trace  *trace.Trace
-	tiles  []timeline.Tile
-	report *analysis.Report
+	run store.Run
+	// outline is the trace without its events: Meta, Devices and Duration.
+	outline *trace.Trace
+	tiles   []timeline.Tile
+	report  *analysis.Report
 }
 
 // steps write a result, in this order and in one transaction. Each replaces what it wrote before.
@@ -32,7 +36,7 @@ var steps = []func(context.Context, *store.Ingest, *result) error{
 }
 
 func saveReport(ctx context.Context, in *store.Ingest, r *result) error {
-	return in.Finish(ctx, r.trace, r.report)
+	return in.Finish(ctx, r.outline, r.report)
 }
 
 // refusal is a failure that trying again would not mend. Its text is for the user.
@@ -48,36 +52,23 @@ const (
 
 // task is one job's work on one run.
 type task struct {
-	store  *store.Store
-	limits formats.Limits
+	Config
 	// dir is an empty folder, which is removed afterwards.
 	dir string
 }
 
 func (t task) ingest(ctx context.Context, job store.IngestJob) error {
-	run, err := t.store.Run(ctx, job.RunID)
-	if err != nil || run.State != "queued" && !job.Again {
+	run, err := t.Store.Run(ctx, job.RunID)
+	if err != nil || run.State != api.Queued && !job.Again {
 		return err
 	}
-	progress := showProgress(ctx, t.store, run.ID)
+	progress := showProgress(ctx, t.Store, run.ID)
 	defer progress.stop()
-
-	r := &result{run: run}
-	if r.trace, err = t.load(ctx, run, progress.set); err != nil {
+	r, err := t.analyze(ctx, run, order{Range: run.Range, Timeline: true}, progress.set)
+	if err != nil {
 		return err
 	}
-	progress.set(read)
-	tiles := timeline.NewBuilder(r.trace)
-	r.report, err = analysis.Analyze(r.trace, analysis.Options{Range: run.Range, Previews: true, Gap: tiles.AddGap})
-	if err != nil {
-		return refusal{err}
-	}
-	progress.set(analyzed)
-	if r.tiles, err = tiles.Finish(); err != nil {
-		return refusal{err}
-	}
-	progress.set(tiled)
-	return t.store.SaveIngest(ctx, run, func(in *store.Ingest) error {
+	return t.Store.SaveIngest(ctx, run, func(in *store.Ingest) error {
 		for _, step := range steps {
 			if err := step(ctx, in, r); err != nil {
 				return err
@@ -88,41 +79,29 @@ func (t task) ingest(ctx context.Context, job store.IngestJob) error {
 }
 
 func (t task) report(ctx context.Context, job store.ReportJob) error {
-	run, err := t.store.Run(ctx, job.RunID)
+	run, err := t.Store.Run(ctx, job.RunID)
 	if err != nil {
 		return err
 	}
-	loaded, err := t.load(ctx, run, func(float64) {})
+	r, err := t.analyze(ctx, run, order{Range: job.Range}, func(float64) {})
 	if err != nil {
 		return err
 	}
-	report, err := analysis.Analyze(loaded, analysis.Options{Range: job.Range, Previews: true})
-	if err != nil {
-		return refusal{err}
-	}
-	return t.store.SaveReport(ctx, run.ID, job.Range, report)
+	return t.Store.SaveReport(ctx, run.ID, job.Range, r.report)
 }
 
-// load reads a run's file, and overrides what the upload's parameters override.
-func (t task) load(ctx context.Context, run store.Run, progress func(float64)) (*trace.Trace, error) {
+// analyze fetches a run's file and has a child carry out the order on it.
+func (t task) analyze(ctx context.Context, run store.Run, o order, progress func(float64)) (*result, error) {
 	file, err := os.Create(filepath.Join(t.dir, "upload"))
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(t.store.CopyOriginal(ctx, file, run.ID), file.Close()); err != nil {
+	if err := cmp.Or(t.Store.CopyOriginal(ctx, file, run.ID), file.Close()); err != nil {
 		return nil, err
 	}
 	progress(fetched)
-	loaded, err := formats.ReadFile(ctx, file.Name(), formats.Options{
-		Limits: t.limits, TempDir: t.dir, Progress: func(done float64) { progress(fetched + done*(read-fetched)) },
-	})
-	if errors.Is(err, formats.ErrRefused) {
-		return nil, refusal{err}
-	} else if err != nil {
-		return nil, err
-	}
-	meta := &loaded.Meta
-	meta.Host, meta.Driver, meta.Commit = cmp.Or(run.Host, meta.Host), cmp.Or(run.Driver, meta.Driver), cmp.Or(run.Commit, meta.Commit)
-	return loaded, nil
+	o.File, o.Limits, o.Memory = file.Name(), t.Limits, t.Memory
+	o.Host, o.Driver, o.Commit = run.Host, run.Driver, run.Commit
+	r := &result{run: run}
+	return r, delegate(ctx, o, r, progress)
 }

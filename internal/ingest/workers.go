@@ -3,10 +3,12 @@ package ingest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"os"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/riverqueue/river"
 
 	"github.com/streamgap/streamgap/store"
@@ -17,43 +19,103 @@ import (
 type Config struct {
 	Store  *store.Store
 	Limits formats.Limits
+	// Memory is the most bytes that the analysis of one trace may take. Zero means no limit.
+	Memory int64
 	// TempDir is where files are unpacked. Empty means the system's folder.
 	TempDir string
 	Log     *slog.Logger
 }
 
-// AddWorkers registers the jobs.
+// AddWorkers registers the jobs. The program must call RunIfChild.
 func AddWorkers(workers *river.Workers, cfg Config) {
 	river.AddWorker(workers, &worker[store.IngestJob]{cfg: cfg, do: task.ingest,
+		run: func(job store.IngestJob) string { return job.RunID },
 		fail: func(ctx context.Context, job store.IngestJob, reason string) error {
 			return cfg.Store.FailRun(ctx, job.RunID, reason)
 		}})
 	river.AddWorker(workers, &worker[store.ReportJob]{cfg: cfg, do: task.report,
+		run: func(job store.ReportJob) string { return job.RunID },
 		fail: func(ctx context.Context, job store.ReportJob, reason string) error {
 			return cfg.Store.FailReport(ctx, job.RunID, job.Range, reason)
 		}})
 }
 
+var jobSeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
+	Name: "streamgap_trace_job_seconds", Help: "Attempts at jobs that load a trace, by kind and outcome.",
+	Buckets: prometheus.ExponentialBuckets(0.125, 4, 8),
+}, []string{"kind", "outcome"})
+
 type worker[J store.Job] struct {
 	river.WorkerDefaults[J]
 	cfg  Config
 	do   func(task, context.Context, J) error
+	run  func(J) string
 	fail func(context.Context, J, string) error
 }
 
+// Timeout leaves the limit on time to the child.
 func (w *worker[J]) Timeout(*river.Job[J]) time.Duration { return -1 }
 
+// NextRetry is quick at first, for a database that restarts. All attempts take about an hour and a half.
+func (w *worker[J]) NextRetry(job *river.Job[J]) time.Time {
+	return time.Now().Add(min(time.Second<<min(len(job.Errors), 10), 5*time.Minute))
+}
+
 func (w *worker[J]) Work(ctx context.Context, job *river.Job[J]) error {
-	dir, err := os.MkdirTemp(w.cfg.TempDir, "streamgap-ingest-")
+	started := time.Now()
+	err := w.attempt(ctx, job.Args)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	log := w.cfg.Log.With("job", job.Kind, "run", w.run(job.Args), "took", time.Since(started).Round(time.Millisecond))
+	note := func(outcome string) {
+		jobSeconds.WithLabelValues(job.Kind, outcome).Observe(time.Since(started).Seconds())
+	}
+	if err == nil {
+		note("done")
+		log.Info("analysed a trace")
+		return nil
+	}
+	reason := finalReason(err, len(job.Errors), job.Attempt >= job.MaxAttempts)
+	if reason == "" {
+		note("retry")
+		log.Warn("could not analyse a trace; it will be tried again", "error", err)
+		return err
+	}
+	if errors.As(err, &refusal{}) {
+		note("refused")
+		log.Info("refused a trace", "reason", reason)
+	} else {
+		note("failed")
+		log.Error("gave up on a trace", "error", err)
+	}
+	return w.fail(ctx, job.Args, reason)
+}
+
+func (w *worker[J]) attempt(ctx context.Context, job J) error {
+	removeAbandonedScratch(w.cfg.TempDir)
+	dir, remove, err := makeScratch(w.cfg.TempDir)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	err = w.do(task{w.cfg.Store, w.cfg.Limits, dir}, ctx, job.Args)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	} else if errors.As(err, &refusal{}) || errors.Is(err, errors.ErrUnsupported) {
-		return w.fail(ctx, job.Args, err.Error())
+	defer remove()
+	return w.do(task{w.cfg, dir}, ctx, job)
+}
+
+// finalReason tells the user why a job has failed for good. It is empty if another attempt may succeed.
+func finalReason(err error, earlierErrors int, lastAttempt bool) string {
+	crashed, isCrash := errors.AsType[crash](err)
+	switch {
+	case errors.As(err, &refusal{}):
+		return err.Error()
+	case isCrash && crashed.state.Exited():
+		return "the analysis crashed on this file, which is a bug in Streamgap; the server's log has the details"
+	case isCrash && earlierErrors >= 2:
+		return fmt.Sprintf("the analysis was stopped again and again (%s), most likely because the machine ran out of memory: record less, or give the server more memory or fewer --workers", crashed.state)
+	case lastAttempt:
+		return "the server could not get through this run's ingest; its log has the cause. Send the file again to try anew"
 	}
-	return err
+	return ""
 }

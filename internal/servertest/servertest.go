@@ -7,6 +7,7 @@ import (
 	"net"
 	"testing"
 
+	"github.com/streamgap/streamgap/internal/ingest"
 	"github.com/streamgap/streamgap/internal/pgtest"
 	"github.com/streamgap/streamgap/internal/server"
 	"github.com/streamgap/streamgap/store"
@@ -14,6 +15,9 @@ import (
 
 // Main runs the tests and cleans up. Call it from TestMain.
 func Main(m *testing.M) { pgtest.Main(m) }
+
+// The jobs start the test binary again, which must not run the tests.
+func init() { ingest.RunIfChild() }
 
 // Server is a running server, and a client of it without credentials.
 type Server struct {

@@ -1,0 +1,112 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/streamgap/streamgap/trace"
+)
+
+// crash is the end of a child that gave no answer.
+type crash struct {
+	state  *os.ProcessState
+	stderr string
+}
+
+func (c crash) Error() string {
+	return fmt.Sprintf("the analysis ended with %s\n%s", c.state, c.stderr)
+}
+
+// delegate has a child process carry out an order, and fills r with its answer.
+func delegate(ctx context.Context, o order, r *result, progress func(float64)) error {
+	child, err := childCommand(ctx)
+	if err != nil {
+		return err
+	}
+	var stderr head
+	child.Stderr = &stderr
+	// The child ends when this pipe closes, as it does however we end.
+	orders, err := child.StdinPipe()
+	if err != nil {
+		return err
+	}
+	answers, err := child.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := child.Start(); err != nil {
+		return fmt.Errorf("cannot start the analysis: %w", err)
+	}
+	err = gob.NewEncoder(orders).Encode(o)
+	if err == nil {
+		err = receive(answers, r, progress)
+	}
+	orders.Close()
+	_ = child.Wait()
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.EPIPE):
+		return crash{child.ProcessState, stderr.text.String()}
+	}
+	return err
+}
+
+func childCommand(ctx context.Context) (*exec.Cmd, error) {
+	// This path stays the running program when an upgrade replaces its file.
+	program := "/proc/self/exe"
+	if runtime.GOOS != "linux" {
+		var err error
+		if program, err = os.Executable(); err != nil {
+			return nil, err
+		}
+	}
+	child := exec.CommandContext(ctx, program)
+	child.Args = []string{childName}
+	child.Env = slices.DeleteFunc(append(os.Environ(), "TZ=UTC"), func(setting string) bool {
+		return !strings.HasPrefix(setting, "GO") && !strings.HasPrefix(setting, "TZ=")
+	})
+	// In a group of its own, it does not hear Ctrl-C while we wait for it to finish.
+	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return child, nil
+}
+
+func receive(from io.Reader, r *result, progress func(float64)) error {
+	for decoder := gob.NewDecoder(from); ; {
+		var m message
+		switch err := decoder.Decode(&m); {
+		case err != nil:
+			return err
+		case m.Refusal != "":
+			return refusal{errors.New(m.Refusal)}
+		case m.Failure != "":
+			return errors.New(m.Failure)
+		case m.Tile != nil:
+			r.tiles = append(r.tiles, *m.Tile)
+		case m.Answer != nil:
+			r.outline = &trace.Trace{Meta: m.Answer.Meta, Devices: m.Answer.Devices, Duration: m.Answer.Duration}
+			return json.Unmarshal(m.Answer.Report, &r.report)
+		default:
+			progress(m.Progress)
+		}
+	}
+}
+
+// head keeps the start of what is written to it, which is where a panic's cause is.
+type head struct{ text bytes.Buffer }
+
+func (h *head) Write(p []byte) (int, error) {
+	h.text.Write(p[:min(len(p), 4096-h.text.Len())])
+	return len(p), nil
+}
