@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -25,36 +26,54 @@ var usualFolders = []string{
 	"/opt/local/lib/postgresql*/bin", "/Applications/Postgres.app/Contents/Versions/*/bin",
 }
 
-// findBinaries returns the folder of the major version that made the cluster or, for a new
-// cluster, of the newest one. If chosen is set, only that folder is considered.
-func findBinaries(cluster, chosen string) (string, error) {
-	installed := map[int]string{}
-	newest := 0
-	for _, folder := range candidates(chosen) {
-		if major := majorVersion(folder); major >= oldestMajor && installed[major] == "" {
-			installed[major] = folder
-			newest = max(newest, major)
-		}
-	}
-	if chosen != "" && newest == 0 {
-		return "", fmt.Errorf("%s does not hold postgres and initdb of PostgreSQL %d or later", chosen, oldestMajor)
-	}
-	text, err := os.ReadFile(filepath.Join(cluster, "PG_VERSION"))
-	if errors.Is(err, os.ErrNotExist) {
-		if newest == 0 {
-			return "", fmt.Errorf("%w (%d or later is needed). Install it with\n    %s\nor name its programs' folder with --postgres-bin, or use another server with --database-url",
-				ErrNotInstalled, oldestMajor, installCommand(""))
-		}
-		return installed[newest], nil
-	} else if err != nil {
+// obtainBinaries returns the folder of the major version that made the cluster or, for a new
+// cluster, of the newest one. If a folder was chosen, no other is considered.
+func (s *server) obtainBinaries(ctx context.Context) (string, error) {
+	wanted, err := clusterVersion(s.cluster)
+	if err != nil {
 		return "", err
 	}
-	wanted := strings.TrimSpace(string(text))
-	if major, _ := strconv.Atoi(wanted); installed[major] != "" {
-		return installed[major], nil
+	if folder := newestSuitable(candidates(s.Bin), wanted); folder != "" {
+		return folder, nil
 	}
-	return "", fmt.Errorf("%s was made by PostgreSQL %s, which was not found. The data is untouched. Install that version with\n    %s\nor name its programs' folder with --postgres-bin",
-		cluster, wanted, installCommand(wanted))
+	cause := fmt.Errorf("%w (%d or later is needed)", ErrNotInstalled, oldestMajor)
+	if wanted != "" {
+		cause = fmt.Errorf("%s was made by PostgreSQL %s, which was not found. The data is untouched", s.cluster, wanted)
+	} else if s.Bin != "" {
+		return "", fmt.Errorf("%s does not hold postgres and initdb of PostgreSQL %d or later", s.Bin, oldestMajor)
+	}
+	if build := s.Portable; build != nil && s.Bin == "" && (wanted == "" || wanted == build.Major) {
+		folder, err := build.install(ctx, s.Log)
+		if err == nil {
+			return folder, nil
+		}
+		cause = fmt.Errorf("%w. A portable build could not be had either: %w", cause, err)
+	}
+	return "", fmt.Errorf("%w. Install it with\n    %s\nor name its programs' folder with --postgres-bin, or use another server with --database-url",
+		cause, installCommand(wanted))
+}
+
+// clusterVersion is empty where there is no cluster yet.
+func clusterVersion(cluster string) (string, error) {
+	text, err := os.ReadFile(filepath.Join(cluster, "PG_VERSION"))
+	if errors.Is(err, os.ErrNotExist) {
+		if !exists(cluster) {
+			return "", nil
+		}
+		return "", fmt.Errorf("%s is not a database's folder, and was left as it is. Choose another --data-dir", cluster)
+	}
+	return strings.TrimSpace(string(text)), err
+}
+
+// newestSuitable is empty if none of the folders has that major version. An empty one takes any.
+func newestSuitable(folders []string, wanted string) (best string) {
+	newest := oldestMajor - 1
+	for _, folder := range folders {
+		if major := majorVersion(folder); major > newest && (wanted == "" || wanted == strconv.Itoa(major)) {
+			best, newest = folder, major
+		}
+	}
+	return best
 }
 
 func candidates(chosen string) []string {

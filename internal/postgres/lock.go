@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -31,6 +32,7 @@ func claim(ctx context.Context, cfg Config) (lock folderLock, visited *Cluster, 
 	lock = folderLock{file}
 	// A server that was just killed may hold the lock for a moment longer.
 	patience := time.Now().Add(time.Second)
+	var sayWaiting sync.Once
 	err = waitFor(ctx, func() (bool, error) {
 		if locked, err := tryLock(file); err != nil {
 			return false, err
@@ -40,7 +42,12 @@ func claim(ctx context.Context, cfg Config) (lock folderLock, visited *Cluster, 
 		var other holder
 		text, _ := os.ReadFile(file.Name())
 		switch {
-		case json.Unmarshal(text, &other) != nil || !other.Server:
+		case json.Unmarshal(text, &other) != nil:
+		case !other.Server && time.Now().After(patience):
+			sayWaiting.Do(func() {
+				cfg.Log.Info("waiting for another command to finish with the data folder", "process", other.PID)
+			})
+		case !other.Server:
 		case cfg.Visit && other.SocketDir != "":
 			visited = &Cluster{socketDir: other.SocketDir, stop: func() {}}
 		case !cfg.Visit && time.Now().After(patience):

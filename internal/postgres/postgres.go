@@ -1,4 +1,5 @@
-// Package postgres runs a private PostgreSQL cluster in a data folder, from the installed binaries.
+// Package postgres runs a private PostgreSQL cluster in a data folder, from the installed binaries or,
+// without any, from a portable build.
 //
 // The cluster listens only on a socket in a folder that no other user can enter, so it asks for no
 // password. Two locks keep it safe. The file "lock" is held by the one Streamgap process that looks
@@ -24,6 +25,10 @@ type Config struct {
 	Dir string
 	// Bin is the folder of postgres and initdb. Empty means to look in the usual places.
 	Bin string
+	// Portable, if set, is downloaded where no suitable Postgres is installed.
+	Portable *Build
+	// MustExist refuses to make a new cluster.
+	MustExist bool
 	// Visit is for short commands: they use the cluster of a server that is running on Dir.
 	Visit bool
 	// Disposable gives up safety against power cuts for speed.
@@ -47,7 +52,8 @@ func (c *Cluster) URL(database string) string {
 func (c *Cluster) Stop() { c.stop() }
 
 const (
-	superuser = "streamgap"
+	clusterFolder = "postgres"
+	superuser     = "streamgap"
 	// The port only names the socket.
 	port       = "5432"
 	socketName = ".s.PGSQL." + port
@@ -62,6 +68,9 @@ func Start(ctx context.Context, cfg Config) (_ *Cluster, err error) {
 	}
 	if cfg.Dir, err = filepath.Abs(cfg.Dir); err != nil {
 		return nil, err
+	}
+	if cfg.MustExist && !exists(filepath.Join(cfg.Dir, clusterFolder)) {
+		return nil, fmt.Errorf("%s holds no database. Give the same --data-dir or --database-url as to the server", cfg.Dir)
 	}
 	if err := os.MkdirAll(cfg.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w. Choose another with --data-dir", err)

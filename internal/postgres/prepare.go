@@ -24,8 +24,8 @@ type server struct {
 }
 
 func prepare(ctx context.Context, cfg Config) (s *server, err error) {
-	s = &server{Config: cfg, cluster: filepath.Join(cfg.Dir, "postgres")}
-	if s.Bin, err = findBinaries(s.cluster, cfg.Bin); err != nil {
+	s = &server{Config: cfg, cluster: filepath.Join(cfg.Dir, clusterFolder)}
+	if s.Bin, err = s.obtainBinaries(ctx); err != nil {
 		return nil, err
 	}
 	if s.account, err = chooseAccount(s.cluster, cfg.Dir); err != nil {
@@ -113,7 +113,7 @@ func (s *server) create(ctx context.Context) error {
 	for _, path := range abandoned {
 		os.RemoveAll(path)
 	}
-	draft, err := os.MkdirTemp(s.Dir, "postgres.new-")
+	draft, err := os.MkdirTemp(s.Dir, clusterFolder+".new-")
 	if err != nil {
 		return err
 	}
