@@ -3,9 +3,7 @@ package handlers
 import (
 	"encoding/json"
 	"errors"
-	"mime"
 	"net/http"
-	"strconv"
 
 	"github.com/streamgap/streamgap/internal/api"
 	"github.com/streamgap/streamgap/store"
@@ -17,6 +15,7 @@ func (s *server) runAPIRoutes(r router) {
 	r.get("/api/v1/runs/{run}", runReader, s.getRun)
 	r.patch("/api/v1/runs/{run}", member, s.changeRun)
 	r.delete("/api/v1/runs/{run}", member, s.deleteRun)
+	r.post("/api/v1/runs/{run}/reanalyze", member, s.reanalyzeRun)
 	r.get("/api/v1/runs/{run}/original", runOwner, s.downloadOriginal)
 }
 
@@ -33,6 +32,7 @@ func (s *server) describeRun(r *http.Request, run store.Run) api.Run {
 func (s *server) getRun(w http.ResponseWriter, r *http.Request) error {
 	run := runOf(r)
 	answer := s.describeRun(r, run)
+	answer.Report = json.RawMessage("null")
 	if run.State != api.Ready {
 		return writeJSON(w, http.StatusOK, answer)
 	}
@@ -59,7 +59,7 @@ func (s *server) changeRun(w http.ResponseWriter, r *http.Request) error {
 		Labels map[string]string `json:"labels"`
 		Pinned *bool             `json:"pinned"`
 	}
-	if err := readJSON(w, r, &change); err != nil {
+	if err := readExactJSON(w, r, &change); err != nil {
 		return err
 	}
 	if change.Name != nil {
@@ -74,11 +74,7 @@ func (s *server) changeRun(w http.ResponseWriter, r *http.Request) error {
 	if err := s.store.ChangeRun(r.Context(), id, store.RunChange{Name: change.Name, Labels: change.Labels, Pinned: change.Pinned}); err != nil {
 		return err
 	}
-	run, err := s.store.Run(r.Context(), id)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, s.describeRun(r, run))
+	return s.answerWithRun(w, r, http.StatusOK, id)
 }
 
 func (s *server) deleteRun(w http.ResponseWriter, r *http.Request) error {
@@ -89,10 +85,19 @@ func (s *server) deleteRun(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (s *server) downloadOriginal(w http.ResponseWriter, r *http.Request) error {
-	run := runOf(r)
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Length", strconv.FormatInt(run.Size, 10))
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": run.Name + "-" + run.ID}))
-	return s.store.CopyOriginal(r.Context(), w, run.ID)
+func (s *server) reanalyzeRun(w http.ResponseWriter, r *http.Request) error {
+	id := runOf(r).ID
+	if _, err := s.store.Reanalyze(r.Context(), store.Reanalysis{IDs: []string{id}}); err != nil {
+		return err
+	}
+	return s.answerWithRun(w, r, http.StatusAccepted, id)
+}
+
+// answerWithRun describes a run that has just been changed.
+func (s *server) answerWithRun(w http.ResponseWriter, r *http.Request, status int, id string) error {
+	run, err := s.store.Run(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, status, s.describeRun(r, run))
 }

@@ -27,8 +27,11 @@ type shareAnswer struct {
 }
 
 func describeShare(share store.Share) shareAnswer {
+	if share.ExpiresAt != nil {
+		share.ExpiresAt = new(share.ExpiresAt.UTC())
+	}
 	return shareAnswer{ID: share.ID, Comments: share.Comments, Pictures: share.Pictures,
-		CreatedBy: share.CreatedBy, CreatedAt: share.CreatedAt, ExpiresAt: share.ExpiresAt}
+		CreatedBy: share.CreatedBy, CreatedAt: share.CreatedAt.UTC(), ExpiresAt: share.ExpiresAt}
 }
 
 func (s *server) createShare(w http.ResponseWriter, r *http.Request) error {
@@ -37,7 +40,7 @@ func (s *server) createShare(w http.ResponseWriter, r *http.Request) error {
 		Pictures  bool  `json:"pictures"`
 		ExpiresIn int64 `json:"expires_in"`
 	}
-	if err := readJSON(w, r, &wish); err != nil {
+	if err := readExactJSON(w, r, &wish); err != nil {
 		return err
 	}
 	const tenYears = 10 * 366 * 24 * 60 * 60

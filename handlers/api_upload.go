@@ -9,10 +9,21 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"github.com/streamgap/streamgap/internal/api"
 	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/store"
 )
+
+const (
+	// mostUploads are read at once, each through about a megabyte of buffers. Others wait their turn.
+	mostUploads = 64
+	uploadWait  = 30 * time.Second
+)
+
+var uploadedBytes = promauto.NewCounter(prometheus.CounterOpts{Name: "streamgap_uploaded_bytes_total", Help: "Bytes of uploads received."})
 
 func (s *server) uploadRun(w http.ResponseWriter, r *http.Request) error {
 	upload, err := uploadParameters(r)
@@ -29,6 +40,12 @@ func (s *server) uploadRun(w http.ResponseWriter, r *http.Request) error {
 		}
 		body.from = http.MaxBytesReader(w, r.Body, limit)
 	}
+	select {
+	case s.receiving <- struct{}{}:
+		defer func() { <-s.receiving }()
+	case <-time.After(uploadWait):
+		return refuse(http.StatusServiceUnavailable, "the server is busy with other uploads; try again in a moment")
+	}
 	run, created, err := s.store.AddRun(r.Context(), upload, body)
 	if errors.Is(err, store.ErrEmptyUpload) {
 		return refuse(http.StatusBadRequest, "the file is empty; check that the profiler finished writing it, and send it as the request's body")
@@ -44,7 +61,7 @@ func (s *server) uploadRun(w http.ResponseWriter, r *http.Request) error {
 
 func tooLarge(limit int64) error {
 	return refuse(http.StatusRequestEntityTooLarge,
-		"the file is over this server's upload limit of %s; compress it with zstd, record less, or raise --max-upload", human.Bytes(limit))
+		"the file is over this server's upload limit of %s; compress it with zstd, record less, or raise --max-size", human.Bytes(limit))
 }
 
 func uploadParameters(r *http.Request) (store.Upload, error) {
@@ -80,8 +97,9 @@ type uploadBody struct {
 }
 
 func (b *uploadBody) Read(p []byte) (int, error) {
-	_ = b.control.SetReadDeadline(time.Now().Add(2 * time.Minute))
+	_ = b.control.SetReadDeadline(time.Now().Add(bodyPatience))
 	n, err := b.from.Read(p)
+	uploadedBytes.Add(float64(n))
 	if tooMuch, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return n, tooLarge(tooMuch.Limit)
 	} else if err == io.EOF {

@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"net/url"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
+	"github.com/streamgap/streamgap/internal/sso"
 	"github.com/streamgap/streamgap/store"
 )
 
@@ -20,27 +22,42 @@ type Config struct {
 	// Open lets everybody in as an admin for as long as there are no accounts. It is only safe on a
 	// loopback address.
 	Open bool
+	// OIDC, if its Issuer is set, offers single sign-on.
+	OIDC OIDC
 	// PublicURL is the address by which users reach the server, if it is behind a proxy.
 	PublicURL *url.URL
+	// TrustedProxies are believed about a client's address, as loopback addresses always are.
+	TrustedProxies []netip.Prefix
 	// MaxUpload is the largest upload in bytes. Zero means no limit.
 	MaxUpload int64
-	Log       *slog.Logger
+	// Metrics, if set, is served to members at /metrics.
+	Metrics http.Handler
+	Log     *slog.Logger
 }
+
+// OIDC names an OpenID Connect provider, and who may come in through it.
+type OIDC = sso.Config
 
 type server struct {
 	cfg   Config
 	store *store.Store
 	log   *slog.Logger
+	// sso is nil without a provider.
+	sso *sso.Provider
+	// receiving has a place for each upload that is being read.
+	receiving chan struct{}
 }
 
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
-	s := &server{cfg: cfg, store: cfg.Store, log: cmp.Or(cfg.Log, slog.Default())}
+	s := &server{cfg: cfg, store: cfg.Store, log: cmp.Or(cfg.Log, slog.Default()), receiving: make(chan struct{}, mostUploads)}
+	if cfg.OIDC.Issuer != "" {
+		s.sso = sso.New(cfg.OIDC)
+	}
 	mux := chi.NewRouter()
-	mux.Use(securityHeaders, middleware.GetHead)
-	mux.NotFound(s.guard(public, func(http.ResponseWriter, *http.Request) error {
-		return refuse(http.StatusNotFound, "there is nothing at this address")
-	}).ServeHTTP)
+	mux.Use(s.observe, securityHeaders, s.refuseOtherSites, limitBody, s.compress, middleware.GetHead)
+	mux.NotFound(s.notFound)
+	mux.MethodNotAllowed(s.methodNotAllowed(mux))
 	for _, register := range routeGroups {
 		register(s, router{mux, s})
 	}

@@ -25,18 +25,23 @@ const (
 	// runOwner admits the member who uploaded this run, and admins.
 	runOwner policy = "run owner"
 	admin    policy = "admin"
+	// person and adminPerson admit no token, so that a leaked one cannot make lasting credentials.
+	person      policy = "person"
+	adminPerson policy = "admin person"
 )
 
 // refusal is nil if the policy admits the viewer, as far as can be told without the run.
 func (p policy) refusal(v access.Viewer) error {
 	switch {
+	case (p == person || p == adminPerson) && v.TokenID != 0:
+		return refuse(http.StatusForbidden, "a token cannot manage accounts or tokens; sign in with a browser")
 	case p == public, v.IsAdmin(), p == runReader && v.Share != nil:
 		return nil
 	case v.Share != nil:
 		return refuse(http.StatusForbidden, "a share link only shows its own run")
 	case v.Role == "":
 		return errLoginNeeded
-	case p == runReader, p == uploader, v.IsMember() && (p == member || p == runOwner):
+	case p == runReader, p == uploader, v.IsMember() && (p == member || p == runOwner || p == person):
 		return nil
 	case !v.IsMember():
 		return refuse(http.StatusForbidden, "this token may only upload runs and read them back")
@@ -78,7 +83,7 @@ func (g guarded) admit(r *http.Request) (*http.Request, error) {
 	if err != nil {
 		return r, err
 	}
-	r = withViewer(r, viewer)
+	r, exchangeOf(r).user = withViewer(r, viewer), viewer.Name
 	if err := g.policy.refusal(viewer); err != nil {
 		return r, err
 	}

@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/streamgap/streamgap/internal/postgres"
 	"github.com/streamgap/streamgap/store"
@@ -14,29 +17,81 @@ import (
 
 // databaseFlags are shared by the commands that use the database.
 type databaseFlags struct {
-	DataDir     string `help:"Folder of the private Postgres. Default: streamgap in your user's data folder." placeholder:"DIR" group:"Storage"`
-	DatabaseURL string `help:"Use this Postgres instead of a private one." placeholder:"URL" group:"Storage"`
-	PostgresBin string `help:"Folder of the private Postgres's programs, if they are not found." placeholder:"DIR" group:"Storage"`
+	DataDir     string `group:"Storage" placeholder:"DIR" help:"Folder of the private Postgres. Default: streamgap in your user's data folder."`
+	DatabaseURL string `group:"Storage" placeholder:"URL" help:"Use this Postgres instead of a private one."`
+	PostgresBin string `group:"Storage" placeholder:"DIR" help:"Folder of the private Postgres's programs, if they are not found."`
+}
+
+// AfterApply lets --data-dir on the command line win over a database in the environment.
+func (f *databaseFlags) AfterApply(command *kong.Context) error {
+	given := map[string]bool{}
+	for _, part := range command.Path {
+		if part.Flag != nil {
+			given[part.Flag.Name] = true
+		}
+	}
+	if given["data-dir"] && given["database-url"] {
+		return errors.New("give either --data-dir or --database-url, not both")
+	} else if given["data-dir"] {
+		f.DatabaseURL = ""
+	}
+	return nil
+}
+
+// originalsFlags are shared by the commands that read or write uploaded files.
+type originalsFlags struct {
+	S3URL       string `group:"Storage" name:"s3-url" env:"STREAMGAP_S3_URL" placeholder:"URL" help:"Keep uploaded files in this bucket: https://HOST/BUCKET or https://HOST/BUCKET/PREFIX."`
+	S3Region    string `group:"Storage" name:"s3-region" env:"STREAMGAP_S3_REGION" placeholder:"REGION" help:"The bucket's region. Default: ask the service."`
+	S3AccessKey string `group:"Storage" name:"s3-access-key" env:"STREAMGAP_S3_ACCESS_KEY" placeholder:"KEY" help:"The bucket's access key."`
+	S3SecretKey string `group:"Storage" name:"s3-secret-key" env:"STREAMGAP_S3_SECRET_KEY" placeholder:"KEY" help:"Its secret key. Best given in the environment."`
+}
+
+func (f originalsFlags) bucket() store.S3 {
+	return store.S3{URL: f.S3URL, Region: f.S3Region, AccessKey: f.S3AccessKey, SecretKey: f.S3SecretKey}
 }
 
 // locate returns the database's settings, after starting the private Postgres if that is the one.
-// With visit, it uses the Postgres of a server that is running on the same folder.
-func (f databaseFlags) locate(ctx context.Context, visit bool, log *slog.Logger) (cfg store.Config, stop func(), err error) {
+// It completes how with what the flags say.
+func (f databaseFlags) locate(ctx context.Context, how postgres.Config) (cfg store.Config, stop func(), err error) {
 	if f.DatabaseURL != "" {
 		return store.Config{URL: f.DatabaseURL}, func() {}, nil
 	}
-	dir := f.DataDir
-	if dir == "" {
-		if dir, err = defaultDataDir(); err != nil {
+	if how.Dir = f.DataDir; how.Dir == "" {
+		if how.Dir, err = defaultDataDir(); err != nil {
 			return cfg, nil, err
 		}
 	}
-	cluster, err := postgres.Start(ctx, postgres.Config{Dir: dir, Bin: f.PostgresBin, Visit: visit, Log: log})
+	how.Bin, how.Portable, how.Log = f.PostgresBin, postgres.PinnedBuild(), slog.Default()
+	cluster, err := postgres.Start(ctx, how)
 	if err != nil {
 		return cfg, nil, err
 	}
-	return store.Config{URL: cluster.URL("postgres")}, cluster.Stop, nil
+	// The system's temporary folder may be small, or in memory.
+	cfg = store.Config{URL: cluster.URL("postgres"), TempDir: filepath.Join(how.Dir, "tmp")}
+	return cfg, cluster.Stop, nil
 }
+
+// visit opens the database for a short command, whether or not a server is running on it.
+func (f databaseFlags) visit(ctx context.Context, how postgres.Config, use func(*store.Store) error) error {
+	how.Visit = true
+	cfg, stop, err := f.locate(ctx, how)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	db, err := store.Open(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return use(db)
+}
+
+// A command that only makes sense with data refuses a folder without any, which is likely a mistyped one.
+var (
+	newOrExisting = postgres.Config{}
+	existing      = postgres.Config{MustExist: true}
+)
 
 func defaultDataDir() (string, error) {
 	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {

@@ -5,6 +5,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/streamgap/streamgap/internal/cli"
+	"github.com/streamgap/streamgap/internal/ingest"
 )
 
 // commands lists the subcommands. Each lives in a file of its own.
@@ -14,8 +15,17 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Serve the dashboard."`
 	Analyze analyzeCommand `cmd:"" help:"Diagnose a trace."`
 	Compare compareCommand `cmd:"" help:"Say whether new runs are slower than base runs, and why."`
+
+	User      userCommands     `cmd:"" group:"Running a server" help:"Manage accounts."`
+	Token     tokenCommands    `cmd:"" group:"Running a server" help:"Manage API tokens."`
+	Worker    workerCommand    `cmd:"" group:"Running a server" help:"Analyse uploads, apart from the servers that take them."`
+	Backup    backupCommand    `cmd:"" group:"Running a server" help:"Write all runs and accounts to one file."`
+	Restore   restoreCommand   `cmd:"" group:"Running a server" help:"Fill an empty database from a backup."`
+	Reanalyze reanalyzeCommand `cmd:"" group:"Running a server" help:"Analyse stored runs anew, under this version's rules."`
+	Health    healthCommand    `cmd:"" group:"Running a server" help:"Exit 0 if the server on this machine is healthy."`
 }
 
 func main() {
+	ingest.RunIfChild()
 	cli.Main(&commands{}, "streamgap", "Shows why CUDA streams don't overlap, what that costs and how to mend it.")
 }

@@ -16,31 +16,40 @@ import (
 	"github.com/streamgap/streamgap/store"
 )
 
-// Config says what a process does. Run fills in the store and the log of Web and Ingest.
+// Config says what a process does. Run fills in the store, the log and the metrics of Web and Ingest.
 type Config struct {
 	Store *store.Store
 	Log   *slog.Logger
 	// Listener is where to serve Web. Without one, the process only runs jobs.
 	Listener net.Listener
 	Web      handlers.Config
+	// Monitor, if set, is where to serve /metrics and /healthz to anybody.
+	Monitor net.Listener
 	// Workers is how many traces are ingested at once. With none, the process runs no jobs at all.
 	Workers int
 	Ingest  ingest.Config
+	// Retain is how long a run is kept unless it is pinned or shared. Zero means for good.
+	Retain time.Duration
 	// Grace is how long requests and jobs may take to finish once the context has ended.
 	Grace time.Duration
 }
 
 // Run serves and works until ctx ends.
 func Run(ctx context.Context, cfg Config) error {
-	cfg.Web.Store, cfg.Web.Log = cfg.Store, cfg.Log
+	cfg.Web.Store, cfg.Web.Log, cfg.Web.Metrics = cfg.Store, cfg.Log, metricsHandler(cfg.Store)
 	cfg.Ingest.Store, cfg.Ingest.Log = cfg.Store, cfg.Log
 	group, ctx := errgroup.WithContext(ctx)
 	if cfg.Listener != nil {
 		group.Go(func() error { return serve(ctx, cfg, cfg.Listener, handlers.New(cfg.Web)) })
 	}
+	if cfg.Monitor != nil {
+		group.Go(func() error { return serve(ctx, cfg, cfg.Monitor, monitorHandler(cfg.Web)) })
+	}
 	if cfg.Workers > 0 {
 		group.Go(func() error {
-			return cfg.Store.Work(ctx, store.WorkConfig{Workers: workers(cfg), Traces: cfg.Workers, Grace: cfg.Grace, Log: cfg.Log})
+			return cfg.Store.Work(ctx, store.WorkConfig{
+				Workers: workers(cfg), Traces: cfg.Workers, Grace: cfg.Grace, Retain: cfg.Retain, Log: cfg.Log,
+			})
 		})
 	}
 	return group.Wait()

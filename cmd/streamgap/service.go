@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/streamgap/streamgap/internal/ingest"
+	"github.com/streamgap/streamgap/internal/limitflags"
+	"github.com/streamgap/streamgap/internal/server"
+	"github.com/streamgap/streamgap/store"
+)
+
+// grace leaves time to stop Postgres within the 30 s that supervisors commonly allow.
+const grace = 20 * time.Second
+
+// serviceFlags are shared by serve and worker.
+type serviceFlags struct {
+	databaseFlags
+	originalsFlags
+	TempDir    string `group:"Storage" placeholder:"DIR" help:"Where uploads are received and unpacked. Default: in the data folder, else the system's."`
+	RetainDays uint16 `group:"Storage" placeholder:"DAYS" help:"Delete runs this long after their upload, unless pinned or shared. Default: never."`
+
+	Workers       uint8      `group:"Operation" default:"2" help:"Traces to analyse at once (${default}). With 0, a server leaves all jobs to others."`
+	MetricsListen string     `group:"Operation" placeholder:"ADDRESS" help:"Also serve /metrics and /healthz here, without a login."`
+	LogFormat     string     `group:"Operation" enum:"text,json" default:"text" help:"Log as text or json."`
+	LogLevel      slog.Level `group:"Operation" default:"info" help:"Log from debug, info, warn or error on."`
+
+	limitflags.Flags `embed:""`
+	MaxMemory        limitflags.Size `group:"Limits" placeholder:"SIZE" help:"Most memory for analysing one trace. Default: three quarters of the machine's, over --workers."`
+}
+
+// run completes cfg from the flags, and runs it until a signal comes. It calls ready first.
+func (f *serviceFlags) run(ctx context.Context, cfg server.Config, ready func(context.Context, *store.Store) error) (err error) {
+	cfg.Log = f.logger()
+	slog.SetDefault(cfg.Log)
+	ctx, release := untilSignal(ctx)
+	defer release()
+	if f.MetricsListen != "" {
+		if cfg.Monitor, err = listen(f.MetricsListen, "--metrics-listen"); err != nil {
+			return err
+		}
+		defer cfg.Monitor.Close()
+		cfg.Log.Info("serving metrics", "address", cfg.Monitor.Addr().String())
+	}
+	database, stop, err := f.locate(ctx, newOrExisting)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	database.S3, database.TempDir = f.bucket(), cmp.Or(f.TempDir, database.TempDir, os.TempDir())
+	if err := checkTempDir(database.TempDir); err != nil {
+		return err
+	}
+	if cfg.Store, err = store.Open(ctx, database); err != nil {
+		return err
+	}
+	defer cfg.Store.Close()
+
+	cfg.Workers, cfg.Grace = int(f.Workers), grace
+	cfg.Retain = time.Duration(min(f.RetainDays, 36500)) * 24 * time.Hour
+	cfg.Web.MaxUpload = f.Limits().FileBytes
+	cfg.Ingest = ingest.Config{Limits: f.Limits(), TempDir: database.TempDir, Memory: cmp.Or(int64(f.MaxMemory), ingest.FairMemory(cfg.Workers))}
+	if err := ready(ctx, cfg.Store); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { cfg.Log.Info("stopping once the work in hand is done; a second signal stops at once") })()
+	return server.Run(ctx, cfg)
+}
+
+func (f *serviceFlags) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	if f.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+// untilSignal ends with the first signal to stop, and lets a second one end the process.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, release := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, release)
+	return ctx, release
+}
+
+func listen(address, flag string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w. Choose another address with %s", err, flag)
+	}
+	return listener, nil
+}
+
+// checkTempDir finds out now what would otherwise fail every upload.
+func checkTempDir(dir string) error {
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		var probe string
+		probe, err = os.MkdirTemp(dir, "streamgap-")
+		os.Remove(probe)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write temporary files: %w. Choose another folder with --temp-dir", err)
+	}
+	return nil
+}
