@@ -1,6 +1,7 @@
 package browsertest
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -68,7 +69,10 @@ func (b *Browser) Drag(fromX, fromY, toX, toY float64, held ...chromedp.Modifier
 // Wheel turns the wheel over a point of the window.
 func (b *Browser) Wheel(x, y, deltaX, deltaY float64, held ...chromedp.Modifier) {
 	b.t.Helper()
-	turn := func(event *input.DispatchMouseEventParams) { event.DeltaX, event.DeltaY = deltaX, deltaY }
+	const nearlyNone = 1e-9 // cdproto would leave out a 0, and the browser wants both.
+	turn := func(event *input.DispatchMouseEventParams) {
+		event.DeltaX, event.DeltaY = cmp.Or(deltaX, nearlyNone), cmp.Or(deltaY, nearlyNone)
+	}
 	b.Do(chromedp.MouseEvent(chromedp.MouseWheel, x, y, turn, chromedp.ButtonModifiers(held...)))
 }
 

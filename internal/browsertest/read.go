@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/chromedp/chromedp"
@@ -28,7 +29,7 @@ func (b *Browser) Until(expression string) {
 		}
 		time.Sleep(25 * time.Millisecond)
 	}
-	b.t.Fatalf("waited in vain for %s\nat %s, which says:\n%.2000s", expression, b.URL(), b.Text("body"))
+	b.t.Fatalf("waited in vain for %s\nat %s, which says:\n%.2000s", expression, b.URL(), strings.Join(strings.Fields(b.Text("body")), " "))
 }
 
 // Wait waits for an element to be visible.

@@ -210,7 +210,7 @@ func (p Page) commentsTab() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "\"><textarea name=\"text\" rows=\"3\" required maxlength=\"5000\" placeholder=\"What do you see here?\" aria-label=\"New comment\" aria-describedby=\"anchor\"></textarea><div class=\"row\"><span id=\"anchor\" class=\"muted small spacer\"></span> <button class=\"button primary\">Comment</button></div></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "\"><textarea id=\"comment-text\" name=\"text\" rows=\"3\" required maxlength=\"5000\" placeholder=\"What do you see here?\" aria-label=\"New comment\" aria-describedby=\"anchor\"></textarea><div class=\"row\"><span id=\"anchor\" class=\"muted small spacer\"></span> <button class=\"button primary\">Comment</button></div></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -319,7 +319,7 @@ func (p Page) windowChooser() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "\" data-autosubmit><select name=\"range\" aria-label=\"Window\" title=\"The stretch that findings are measured in\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "\" autocomplete=\"off\" data-autosubmit><select name=\"range\" aria-label=\"Window\" title=\"The stretch that findings are measured in\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -8,6 +8,10 @@ on("click", "dialog [data-close]", (button) => button.closest("dialog")?.close()
 on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
 on("change", "form[data-autosubmit] :is(select, [type=checkbox], [type=radio])", (control) =>
   control.closest("form")?.requestSubmit());
+// After Back, a browser would show the choice that led away from the page.
+addEventListener("pageshow", ({ persisted }) => {
+  for (const form of document.forms) if (persisted && "autosubmit" in form.dataset) form.reset();
+});
 on("input", "[data-filter]", (field) =>
   filter(find(`[data-table="${field.dataset.filter}"]`, HTMLTableElement), /** @type {HTMLInputElement} */ (field).value));
 on("mouseover", "time", (time) => (time.title = new Date(time.getAttribute("datetime") ?? "").toLocaleString()));

@@ -20,7 +20,7 @@ document.addEventListener("dragover", (event) => {
   event.preventDefault();
   overlay.hidden = false;
 });
-overlay.addEventListener("dragleave", () => (overlay.hidden = true));
+document.addEventListener("dragleave", (event) => (overlay.hidden ||= !event.relatedTarget));
 document.addEventListener("drop", (event) => {
   overlay.hidden = true;
   if (!event.dataTransfer?.files.length) return;
@@ -79,6 +79,7 @@ async function upload(file) {
 function send(file, progress) {
   const name = file.name.replace(/(\.(gz|zst|zstd|json|trace|pt|sqlite3?|db|nvvp|nvprof|sgap|nsys-rep))+$/i, "");
   return new Promise((resolve, reject) => {
+    if (file.size === 0) throw new Error("the file is empty; check that the profiler has finished writing it");
     const request = new XMLHttpRequest();
     request.open("POST", `/api/v1/runs?${new URLSearchParams({ name })}`);
     request.setRequestHeader("Content-Type", "application/octet-stream");
