@@ -92,7 +92,7 @@ for target in "${targets[@]}"; do
   print_notices >"$folder/NOTICES"
   if [[ $program/$GOOS == streamgap-agent/linux ]]; then
     build_collectors
-    add '*.service'
+    add deploy
   fi
   pack
 done
