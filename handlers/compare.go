@@ -123,11 +123,14 @@ func (s *server) chooseGroups(r *http.Request, page *fleet.ComparisonPage) (err 
 		if side.Runs, err = s.store.GroupRuns(r.Context(), group); err != nil {
 			return err
 		}
-		if disturbed := slices.DeleteFunc(all, func(run store.Run) bool { return run.Disturbance() == "" }); len(disturbed) > 0 {
+		if len(side.Runs) == 0 {
+			// A GPU that is always shared is better compared with a warning than not at all.
+			side.Runs = slices.DeleteFunc(all, store.Run.Failed)
+		} else if disturbed := slices.DeleteFunc(all, func(run store.Run) bool { return run.Disturbance() == "" }); len(disturbed) > 0 {
 			page.Notes = append(page.Notes, fmt.Sprintf("Left out for %s: %s that failed, or during which another process used the GPU.", value, human.Plural(len(disturbed), "run")))
 		}
 		if len(side.Runs) == 0 {
-			page.Problem = fmt.Sprintf("no run of this pipeline fits %.100q and the other choices; change the sides", value)
+			page.Problem = fmt.Sprintf("no successful run of this pipeline fits %.100q and the other choices; change the sides", value)
 		}
 	}
 	if groups.Base == groups.New {

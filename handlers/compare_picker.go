@@ -26,7 +26,8 @@ func (s *server) pickerPage(w http.ResponseWriter, r *http.Request, query url.Va
 	} else if len(page.Runs) > 0 {
 		page.Groups.Pipeline = page.Runs[0].Name
 	} else if len(page.Pipelines) > 0 {
-		page.Groups.Pipeline = page.Pipelines[0].Name
+		varied := slices.IndexFunc(page.Pipelines, func(p store.Pipeline) bool { return p.Varied })
+		page.Groups.Pipeline = page.Pipelines[max(varied, 0)].Name
 	}
 	if page.Groups.Choices, err = s.store.Choices(r.Context(), page.Groups.Pipeline); err != nil {
 		return err

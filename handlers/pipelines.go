@@ -82,6 +82,10 @@ func (s *server) dismissRegression(w http.ResponseWriter, r *http.Request) error
 	if err := s.store.CloseRegression(r.Context(), id, store.RegressionDismissed); err != nil {
 		return err
 	}
-	http.Redirect(w, r, views.PipelineURL(r.PostFormValue("pipeline")), http.StatusSeeOther)
+	back := views.PipelineURL(r.PostFormValue("pipeline"))
+	if host := r.PostFormValue("host"); host != "" {
+		back = views.HostURL(host)
+	}
+	http.Redirect(w, r, back, http.StatusSeeOther)
 	return nil
 }

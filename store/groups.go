@@ -33,15 +33,23 @@ func (r Run) Value(d Dimension) string {
 	return map[Dimension]string{"host": r.Host, "gpu": r.GPU, "driver": r.Driver, "cuda": r.CUDA, "commit": r.Commit}[d]
 }
 
-// undisturbed and metricNS are the SQL of Run.Disturbance and Run.Metric.
 const (
-	undisturbed = `other_processes = 0 AND NOT labels ? '` + api.LabelFailed + `'`
-	metricNS    = `CASE WHEN iterations = 0 THEN window_ns WHEN paced THEN latency_ns ELSE iteration_ns END`
+	succeeded = `NOT labels ? '` + api.LabelFailed + `'`
+	// undisturbed is the SQL of Run.Disturbance.
+	undisturbed = `other_processes = 0 AND ` + succeeded
+	// recentRuns are those of the pipeline $1 that choices and cells are made from.
+	recentRuns = `(SELECT * FROM runs WHERE state = 'ready' AND name = $1 AND ` + succeeded + ` ORDER BY created_at DESC LIMIT 10000) runs`
 )
+
+// Failed says whether the recorded command failed.
+func (r Run) Failed() bool {
+	_, failed := r.Labels[api.LabelFailed]
+	return failed
+}
 
 // Disturbance says why a run's time does not speak for its pipeline, or is empty.
 func (r Run) Disturbance() string {
-	if _, failed := r.Labels[api.LabelFailed]; failed {
+	if r.Failed() {
 		return "the command failed"
 	}
 	if r.OtherProcesses > 0 {
@@ -102,18 +110,18 @@ type Choice struct {
 	Runs      int
 }
 
-// Choices lists the hundred most recent values of each dimension among a pipeline's undisturbed
-// runs, the latest to appear first.
+// Choices lists the hundred most recent values of each dimension among a pipeline's runs
+// that did not fail, the latest to appear first.
 func (s *Store) Choices(ctx context.Context, pipeline string) ([]Choice, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT dimension, value, runs FROM (
 			SELECT dimension, value, count(*) AS runs, min(created_at) AS first,
 				row_number() OVER (PARTITION BY dimension ORDER BY max(created_at) DESC) AS recency
-			FROM runs, LATERAL (
+			FROM `+recentRuns+`, LATERAL (
 				VALUES ('host', host), ('gpu', gpu), ('driver', driver), ('cuda', cuda), ('commit', git_commit)
 				UNION ALL SELECT 'label:' || key, value FROM jsonb_each_text(labels)
 			) AS pairs (dimension, value)
-			WHERE state = 'ready' AND name = $1 AND value <> '' AND `+undisturbed+`
+			WHERE value <> ''
 			GROUP BY dimension, value
 		) choices WHERE recency <= 100 ORDER BY dimension, first DESC`, cleanText(pipeline))
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Choice])
@@ -127,12 +135,14 @@ type Cell struct {
 }
 
 // Cells returns the cells that have runs, with at most limit runs each, in order of first appearance.
+// All go by one metric: latency if any run is paced, and the window only if none has iterations.
 func (s *Store) Cells(ctx context.Context, pipeline string, limit int) ([]Cell, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT host, driver, array_agg(id ORDER BY created_at), avg(ns)::bigint FROM (
-			SELECT id, host, driver, created_at, `+metricNS+` AS ns,
+			SELECT id, host, driver, created_at,
+				CASE WHEN bool_or(paced) OVER () THEN latency_ns WHEN max(iterations) OVER () > 0 THEN iteration_ns ELSE window_ns END AS ns,
 				row_number() OVER (PARTITION BY host, driver ORDER BY created_at DESC) AS recency
-			FROM runs WHERE state = 'ready' AND name = $1 AND `+undisturbed+`
+			FROM `+recentRuns+` WHERE `+undisturbed+`
 		) runs WHERE recency <= $2 AND ns > 0 GROUP BY host, driver ORDER BY min(created_at)`, cleanText(pipeline), limit)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Cell])
 }

@@ -11,6 +11,8 @@ import (
 type Pipeline struct {
 	Name        string
 	Runs, Hosts int
+	// Varied is set where its runs come from more than one host, driver or commit.
+	Varied bool
 	// Latest is the newest run.
 	Latest Run
 }
@@ -18,12 +20,14 @@ type Pipeline struct {
 // Pipelines returns at most limit pipelines, the most recently run first.
 func (s *Store) Pipelines(ctx context.Context, limit int) ([]Pipeline, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT name, sum(runs), count(*) FILTER (WHERE host <> ''), max(latest) FROM (
-			SELECT name, host, count(*) AS runs, max(created_at) AS latest FROM runs WHERE state = 'ready' GROUP BY name, host
+		SELECT name, sum(runs), count(*) FILTER (WHERE host <> ''), count(*) > 1 OR bool_or(varied), max(latest) FROM (
+			SELECT name, host, count(*) AS runs, max(created_at) AS latest,
+				min(driver COLLATE "C") <> max(driver COLLATE "C") OR min(git_commit COLLATE "C") <> max(git_commit COLLATE "C") AS varied
+			FROM runs WHERE state = 'ready' GROUP BY name, host
 		) hosts GROUP BY name ORDER BY max(latest) DESC LIMIT $1`, limit)
 	var moments []time.Time
 	pipelines, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p Pipeline, err error) {
-		err = row.Scan(&p.Name, &p.Runs, &p.Hosts, &p.Latest.CreatedAt)
+		err = row.Scan(&p.Name, &p.Runs, &p.Hosts, &p.Varied, &p.Latest.CreatedAt)
 		moments = append(moments, p.Latest.CreatedAt)
 		return p, err
 	})

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"strings"
 	"time"
 
@@ -59,32 +60,35 @@ func scanRegression(row pgx.CollectableRow) (r Regression, err error) {
 }
 
 // SaveRegression records the latest verdict on a change, as open or withdrawn. A change gets its
-// row, and its one WebhookJob, the first time that it is open.
+// row the first time that it is open. Each open verdict queues a WebhookJob, of which one posts.
 func (s *Store) SaveRegression(ctx context.Context, r Regression) error {
 	digest := sha256.Sum256([]byte(strings.Join([]string{r.Pipeline, r.Host, r.BaseDriver, r.NewDriver, r.BaseCommit, r.NewCommit}, "\x00")))
 	args := pgx.NamedArgs{"digest": digest[:], "pipeline": r.Pipeline, "host": r.Host,
 		"base_driver": r.BaseDriver, "new_driver": r.NewDriver, "base_commit": r.BaseCommit, "new_commit": r.NewCommit,
 		"base_runs": r.BaseRuns, "new_runs": r.NewRuns, "percent": r.Change.Percent, "low": r.Change.Low, "high": r.Change.High,
 		"explanation": cleanText(r.Explanation), "evidence_at": r.EvidenceAt, "state": r.State}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if r.State == RegressionOpen {
-			rows, _ := tx.Query(ctx, `
-				INSERT INTO regressions (digest, pipeline, host, base_driver, new_driver, base_commit, new_commit,
-					base_runs, new_runs, percent, low, high, explanation, evidence_at)
-				VALUES (@digest, @pipeline, @host, @base_driver, @new_driver, @base_commit, @new_commit,
-					@base_runs, @new_runs, @percent, @low, @high, @explanation, @evidence_at)
-				ON CONFLICT (digest) DO NOTHING RETURNING id`, args)
-			if ids, err := pgx.CollectRows(rows, pgx.RowTo[int64]); err != nil {
-				return err
-			} else if len(ids) == 1 {
-				return s.enqueue(ctx, tx, WebhookJob{RegressionID: ids[0]})
-			}
-		}
-		_, err := tx.Exec(ctx, `
-			UPDATE regressions SET base_runs = @base_runs, new_runs = @new_runs, percent = @percent, low = @low, high = @high,
-				explanation = @explanation, evidence_at = @evidence_at, state = @state
-			WHERE digest = @digest AND evidence_at < @evidence_at AND state <> 'dismissed'`, args)
+	const update = `
+		SET base_runs = @base_runs, new_runs = @new_runs, percent = @percent, low = @low, high = @high,
+			explanation = @explanation, evidence_at = @evidence_at, state = @state
+		WHERE regressions.digest = @digest AND regressions.evidence_at < @evidence_at AND regressions.state <> 'dismissed'`
+	if r.State != RegressionOpen {
+		_, err := s.pool.Exec(ctx, `UPDATE regressions `+update, args)
 		return err
+	}
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		var job WebhookJob
+		err := tx.QueryRow(ctx, `
+			INSERT INTO regressions (digest, pipeline, host, base_driver, new_driver, base_commit, new_commit,
+				base_runs, new_runs, percent, low, high, explanation, evidence_at)
+			VALUES (@digest, @pipeline, @host, @base_driver, @new_driver, @base_commit, @new_commit,
+				@base_runs, @new_runs, @percent, @low, @high, @explanation, @evidence_at)
+			ON CONFLICT (digest) DO UPDATE `+update+` RETURNING id`, args).Scan(&job.RegressionID)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return s.enqueue(ctx, tx, job)
 	})
 }
 

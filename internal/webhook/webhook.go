@@ -46,7 +46,7 @@ func Host(address string) string {
 
 // Post sends a message. Its errors hold neither the address's secret nor the answer's body.
 func Post(ctx context.Context, address string, message Message) error {
-	body, err := json.Marshal(map[string]any{"text": message.text(), "unfurl_links": false})
+	body, err := json.Marshal(map[string]any{"text": message.text(), "mrkdwn": false, "unfurl_links": false})
 	if err != nil {
 		return err
 	}
@@ -66,9 +66,9 @@ func Post(ctx context.Context, address string, message Message) error {
 	return nil
 }
 
-// literal escapes Slack's control characters. The zero-width space defuses a bare "@channel",
-// which some of the services that share the format act on.
-var literal = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b")
+// literal escapes Slack's control characters. The zero-width spaces defuse a bare "@channel", an
+// address and a Markdown link, which some of the services that share the format act on.
+var literal = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "://", ":\u200b//", "](", "]\u200b(")
 
 func (m Message) text() string {
 	var text strings.Builder

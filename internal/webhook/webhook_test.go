@@ -13,8 +13,8 @@ func TestNamesStayText(t *testing.T) {
 	var got struct{ Text string }
 	chat := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _ = json.NewDecoder(r.Body).Decode(&got) }))
 	defer chat.Close()
-	err := Post(t.Context(), chat.URL, Message{Lines: []string{"<!channel> @here a&b\nc", ""}, LinkURL: "https://streamgap.invalid/?a=1&b=2", LinkText: "Open"})
-	if want := "&lt;!channel&gt; @\u200bhere a&amp;b\ufffdc\n<https://streamgap.invalid/?a=1&amp;b=2|Open>"; err != nil || got.Text != want {
+	err := Post(t.Context(), chat.URL, Message{Lines: []string{"<!channel> @here a&b\nc [x](http://y)", ""}, LinkURL: "https://streamgap.invalid/?a=1&b=2", LinkText: "Open"})
+	if want := "&lt;!channel&gt; @\u200bhere a&amp;b\ufffdc [x]\u200b(http:\u200b//y)\n<https://streamgap.invalid/?a=1&amp;b=2|Open>"; err != nil || got.Text != want {
 		t.Errorf("got %q, %v", got.Text, err)
 	}
 }

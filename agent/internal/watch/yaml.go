@@ -48,6 +48,7 @@ var slips = []struct {
 }{
 	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "it is indented with a tab; use spaces"},
 	{regexp.MustCompile(`(?m)^[^#\n]*?schedule: +[@*]`), `a schedule that begins with @ or * needs quotes, as in "@daily"`},
+	{regexp.MustCompile("(?m)^```"), "it has the ``` of a Markdown page; remove those lines"},
 	{regexp.MustCompile(`"[A-Za-z]:\\`), "a Windows path needs single quotes, or none"},
 }
 

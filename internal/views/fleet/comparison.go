@@ -16,7 +16,6 @@ import (
 	"github.com/streamgap/streamgap/internal/views"
 	"github.com/streamgap/streamgap/internal/views/timelineview"
 	"github.com/streamgap/streamgap/store"
-	"github.com/streamgap/streamgap/trace"
 )
 
 // shownDifferences is how many rows of a table of differences show before the rest fold away.
@@ -86,6 +85,43 @@ func (p ComparisonPage) description() string {
 		return ""
 	}
 	return p.Result.Summary
+}
+
+// headline is the verdict in few words. The figures stand beside it.
+func headline(c *analysis.Comparison) string {
+	switch c.Verdict {
+	case "slower":
+		return "The " + c.Metric + " is " + human.Percent(c.Change.Percent/100) + " longer."
+	case "faster":
+		return "The " + c.Metric + " is " + human.Percent(-c.Change.Percent/100) + " shorter."
+	case "same":
+		return "The " + c.Metric + " is the same, to within 2%."
+	}
+	return "Too close to call: the change is within the runs' noise."
+}
+
+func hasSingleRun(c *analysis.Comparison) bool { return min(len(c.Base.RunsNS), len(c.New.RunsNS)) == 1 }
+
+// warnings adds to the comparison's own what only the server knows of the runs.
+func (p ComparisonPage) warnings() []string {
+	counts := map[string]int{}
+	for _, run := range slices.Concat(p.Base.Runs, p.New.Runs) {
+		counts[run.Disturbance()]++
+	}
+	delete(counts, "")
+	var warnings []string
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		warnings = append(warnings, "In "+human.Plural(counts[reason], "run")+" "+reason+", so the times may mislead.")
+	}
+	return append(warnings, p.Result.Warnings...)
+}
+
+// findingPath leads to a finding in the first run of a side that has it.
+func (p ComparisonPage) findingPath(side Side, rule string) string {
+	i := slices.IndexFunc(side.Reports, func(report *analysis.Report) bool {
+		return slices.ContainsFunc(report.Findings, func(f analysis.Finding) bool { return f.Rule == rule })
+	})
+	return views.RunURL(side.Runs[max(i, 0)].ID) + "?" + url.Values{"range": {p.Window}, "finding": {rule}}.Encode()
 }
 
 func (p ComparisonPage) swapped() string {
@@ -174,19 +210,12 @@ func (p ComparisonPage) differences() []differences {
 		// Changes that are small beside the whole get small bars.
 		return max(ns, c.Base.MeanNS/20, 1)
 	}
-	work, gaps := slices.Clone(c.Work), slices.Clone(c.Gaps)
+	work := slices.Clone(c.Work)
 	for i := range work {
 		work[i].Name = capital(work[i].Name)
 	}
-	for i, gap := range gaps {
-		for _, cause := range trace.Causes() {
-			if cause.String() == gap.Name {
-				gaps[i].Name = cause.Label()
-			}
-		}
-	}
 	gpu := widest(work, c.Kernels, c.Copies)
-	tables := []differences{{"GPU work", work, gpu}, {"Copies", c.Copies, gpu}, {"Kernels", c.Kernels, gpu}, {"Gaps, by cause", gaps, widest(gaps)}}
+	tables := []differences{{"GPU work", work, gpu}, {"Copies", c.Copies, gpu}, {"Kernels", c.Kernels, gpu}, {"Gaps, by cause", c.Gaps, widest(c.Gaps)}}
 	return slices.DeleteFunc(tables, func(t differences) bool { return len(t.rows) == 0 })
 }
 
@@ -217,6 +246,9 @@ func relative(d analysis.Difference) string {
 		return "new"
 	case d.NewNS == 0:
 		return "gone"
+	}
+	if times := float64(d.NewNS) / float64(d.BaseNS); times >= 3 {
+		return "× " + human.Count(int64(math.Round(times)))
 	}
 	return signedPercent(100 * float64(delta(d)) / float64(d.BaseNS))
 }

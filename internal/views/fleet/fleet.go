@@ -80,5 +80,24 @@ func worstBy(regressions []store.Regression, key func(store.Regression) string) 
 	return worst
 }
 
+const shownRegressions = 10
+
+// markedFirst lifts the items that need attention to the top, and keeps the order otherwise.
+func markedFirst[T any](items []T, isMarked func(T) bool) []T {
+	var marked, rest []T
+	for _, item := range items {
+		if isMarked(item) {
+			marked = append(marked, item)
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return append(marked, rest...)
+}
+
+func openFirst(regressions []store.Regression) []store.Regression {
+	return markedFirst(regressions, func(r store.Regression) bool { return r.State == store.RegressionOpen })
+}
+
 func byPipeline(r store.Regression) string { return r.Pipeline }
 func byHost(r store.Regression) string     { return r.Host }

@@ -95,6 +95,20 @@ func (p HostPage) unrecordedDriver() string {
 	return ""
 }
 
+func failingPipelines(h store.Host) (failing int) {
+	for _, p := range h.Status.Pipelines {
+		if p.Problem != "" {
+			failing++
+		}
+	}
+	return failing
+}
+
+// ailing says whether a host has an agent that is not doing its job.
+func ailing(h store.Host) bool {
+	return !h.SeenAt.IsZero() && (!h.Alive || h.Status.Problem != "" || failingPipelines(h) > 0)
+}
+
 func hostsSubtitle(hosts []store.Host) string {
 	var watched, alive int
 	for _, h := range hosts {

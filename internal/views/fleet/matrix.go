@@ -29,7 +29,7 @@ type Matrix struct {
 }
 
 // NewMatrix arranges cells that come in order of first appearance. The one furthest from the
-// typical is the odd one out if differ, the real comparison, bears that out.
+// typical is the odd one out if no other comes near it, and differ, the real comparison, bears that out.
 func NewMatrix(pipeline string, cells []store.Cell, differ func(base, next store.Cell) bool) Matrix {
 	m := Matrix{pipeline: pipeline, cells: map[[2]string]*store.Cell{}}
 	for _, cell := range cells {
@@ -60,7 +60,7 @@ func NewMatrix(pipeline string, cells []store.Cell, differ func(base, next store
 		}
 	}
 	m.hosts = slices.Sorted(maps.Keys(shown))
-	if far := m.all[0]; m.distance(far) >= samePercent && differ(*m.baseOf(far), *far) {
+	if far := m.all[0]; m.distance(far) >= max(samePercent, 2*m.distance(m.all[1])) && differ(*m.baseOf(far), *far) {
 		m.odd = far
 	}
 	return m

@@ -14,7 +14,7 @@ type PickerPage struct {
 	// Query holds what has been chosen so far.
 	Query     url.Values
 	Pipelines []store.Pipeline
-	// Groups and Matrix are of the chosen pipeline, else of the latest.
+	// Groups and Matrix are of the chosen pipeline, else of the latest that has groups.
 	Groups GroupPicker
 	Matrix Matrix
 	// Runs are those on offer, the chosen ones first.

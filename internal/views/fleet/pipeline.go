@@ -41,16 +41,38 @@ func (p PipelinePage) subtitle() string {
 	return ""
 }
 
-// charted leaves out the runs whose time means something else than the latest's.
-func (p PipelinePage) charted() []store.Run {
-	return slices.DeleteFunc(slices.Clone(p.Runs), func(run store.Run) bool { return metricName(run) != metricName(p.latest()) })
+// model is the run whose metric the chart goes by. A run that falls behind its source is no longer
+// paced, and must not drop out of the chart for it.
+func (p PipelinePage) model() store.Run {
+	for _, fits := range []func(store.Run) bool{
+		func(run store.Run) bool { return run.Paced },
+		func(run store.Run) bool { return run.Iterations > 0 },
+	} {
+		if i := slices.IndexFunc(p.Runs, fits); i >= 0 {
+			return p.Runs[i]
+		}
+	}
+	return p.latest()
+}
+
+func (p PipelinePage) metric() string { return metricName(p.model()) }
+
+// charted returns the runs that have the model's metric, each as measured by it.
+func (p PipelinePage) charted() (runs []store.Run) {
+	model := p.model()
+	for _, run := range p.Runs {
+		if run.Paced = model.Paced; metricName(run) == metricName(model) {
+			runs = append(runs, run)
+		}
+	}
+	return runs
 }
 
 func (p PipelinePage) chartHint() string {
 	charted := len(p.charted())
 	hint := fmt.Sprintf("%s in order of upload (UTC). A dashed line is a change of driver.", human.Plural(charted, "run"))
 	if other := len(p.Runs) - charted; other > 0 {
-		hint += fmt.Sprintf(" Left out: %s measured another way.", human.Plural(other, "run"))
+		hint += fmt.Sprintf(" Left out: %s without iterations.", human.Plural(other, "run"))
 	}
 	return hint
 }
@@ -73,6 +95,7 @@ func (p PipelinePage) chart() views.ChartSpec {
 	hosts := map[string]*points{}
 	for x, run := range runs {
 		moments = append(moments, run.CreatedAt.UTC().Format("2 Jan 15:04"))
+		hosts[run.Host] = cmp.Or(hosts[run.Host], &points{})
 		if reason := run.Disturbance(); reason != "" {
 			disturbed.add(x, run, known(run.Host)+": "+reason, views.RunURL(run.ID))
 			continue
@@ -81,7 +104,6 @@ func (p PipelinePage) chart() views.ChartSpec {
 		if run.Commit != "" {
 			title += " · " + human.Commit(run.Commit)
 		}
-		hosts[run.Host] = cmp.Or(hosts[run.Host], &points{})
 		hosts[run.Host].add(x, run, title, views.RunURL(run.ID))
 		for _, r := range p.Regressions {
 			if r.NewRuns[0] == run.ID && r.State != store.RegressionWithdrawn {
@@ -94,12 +116,10 @@ func (p PipelinePage) chart() views.ChartSpec {
 	chart.SetGlobalOptions(charts.WithYAxisOpts(opts.YAxis{Scale: opts.Bool(true)}),
 		charts.WithTooltipOpts(opts.Tooltip{Trigger: "item"}), charts.WithLegendOpts(opts.Legend{Show: opts.Bool(true)}))
 	chart.SetXAxis(moments)
-	spec := views.ChartSpec{Label: "The " + metricName(p.latest()) + " of each run, by host", Chart: chart, Unit: "ns", Height: 300}
+	spec := views.ChartSpec{Label: "The " + p.metric() + " of each run, by host", Chart: chart, Unit: "ns", Height: 300}
 	add := func(name string, series *points, options ...charts.SeriesOpts) {
-		if len(series.data) > 0 {
-			chart.AddSeries(name, series.data, options...)
-			spec.Links = append(spec.Links, series.links)
-		}
+		chart.AddSeries(name, series.data, options...)
+		spec.Links = append(spec.Links, series.links)
 	}
 	changes := driverChanges(runs)
 	for _, host := range slices.Sorted(maps.Keys(hosts)) {
@@ -109,27 +129,32 @@ func (p PipelinePage) chart() views.ChartSpec {
 				Label: &opts.Label{Show: opts.Bool(true), Formatter: "{b}", Position: "insideEndBottom", Color: "var(--muted)"}}))
 	}
 	noLine := charts.WithLineStyleOpts(opts.LineStyle{Color: "transparent"})
-	add("Not counted", &disturbed, marks("diamond", 9), noLine, charts.WithItemStyleOpts(opts.ItemStyle{Color: "var(--muted)"}))
-	add("Regression", &regressed, marks("triangle", 15), noLine, charts.WithItemStyleOpts(opts.ItemStyle{Color: "var(--high)"}))
+	if len(disturbed.data) > 0 {
+		add("Failed or shared GPU", &disturbed, marks("diamond", 9), noLine, charts.WithItemStyleOpts(opts.ItemStyle{Color: "var(--muted)"}))
+	}
+	if len(regressed.data) > 0 {
+		add("Regression", &regressed, marks("triangle", 15), noLine, charts.WithItemStyleOpts(opts.ItemStyle{Color: "var(--high)"}))
+	}
 	return spec
 }
 
+// marks draws in steps, as a slope would put a change before the run that shows it.
 func marks(symbol string, size int) charts.SeriesOpts {
-	return charts.WithLineChartOpts(opts.LineChart{ShowSymbol: opts.Bool(true), Symbol: symbol, SymbolSize: size})
+	return charts.WithLineChartOpts(opts.LineChart{ShowSymbol: opts.Bool(true), Symbol: symbol, SymbolSize: size, Step: "end"})
 }
 
-// driverChanges finds each host's first run on another driver. Only the first change to a driver
-// carries its name, as a whole fleet's would overlap.
+// driverChanges finds each host's first run on another driver. A change close behind another to the
+// same driver goes unnamed, as a whole fleet's names would overlap.
 func driverChanges(runs []store.Run) map[string][]opts.MarkLineNameXAxisItem {
-	changes, drivers, named := map[string][]opts.MarkLineNameXAxisItem{}, map[string]string{}, map[string]bool{}
+	changes, drivers, named := map[string][]opts.MarkLineNameXAxisItem{}, map[string]string{}, map[string]int{}
 	for x, run := range runs {
 		if run.Driver == "" {
 			continue
 		}
 		if last := drivers[run.Host]; last != "" && last != run.Driver {
 			change := opts.MarkLineNameXAxisItem{XAxis: x}
-			if !named[run.Driver] {
-				change.Name, named[run.Driver] = run.Driver, true
+			if at, ever := named[run.Driver]; !ever || x-at > len(runs)/10 {
+				change.Name, named[run.Driver] = run.Driver, x
 			}
 			changes[run.Host] = append(changes[run.Host], change)
 		}
