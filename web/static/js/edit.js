@@ -1,4 +1,4 @@
-// Pins, renames, labels and deletes a run, in the list and on its own page.
+// Pins, renames, labels, retries and deletes a run, in the list and on its own page.
 import { request } from "./api.js";
 import { find, on, onSubmit } from "./dom.js";
 import { toast } from "./toast.js";
@@ -31,6 +31,11 @@ onSubmit("#edit form", async () => {
   // A label's value may hold a line break, which the field cannot tell from the next label.
   const changed = labels.value !== labels.defaultValue;
   await request("PATCH", source, { name: name.value.trim(), labels: changed ? parseLabels(labels.value) : undefined });
+  location.reload();
+});
+
+on("click", "[data-retry]", async ({ dataset }) => {
+  await request("POST", `/api/v1/runs/${dataset.retry}/reanalyze`);
   location.reload();
 });
 
