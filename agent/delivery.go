@@ -71,7 +71,7 @@ func (d Delivery) Deliver(ctx context.Context, path string, log io.Writer) (safe
 
 func (d Delivery) courier(log io.Writer) (*upload.Courier, error) {
 	limit, err := humanize.ParseBytes(cmp.Or(d.SpoolLimit, "10GB"))
-	if err != nil || limit == 0 || limit > 1<<62 {
+	if err != nil || limit == 0 || limit > 1<<62 || strings.Contains(d.SpoolLimit, ",") {
 		return nil, fmt.Errorf("the spool limit %q is not a size such as 500MB or 10GB", d.SpoolLimit)
 	}
 	courier := &upload.Courier{

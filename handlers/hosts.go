@@ -87,14 +87,12 @@ func (s *server) requestRun(w http.ResponseWriter, r *http.Request) error {
 	if err := s.store.RequestRun(r.Context(), host.Name, pipeline, viewerOf(r).Name); err != nil {
 		return err
 	}
-	http.Redirect(w, r, views.HostURL(host.Name), http.StatusSeeOther)
-	return nil
+	return seeOther(w, r, views.HostURL(host.Name))
 }
 
 func (s *server) forgetAgent(w http.ResponseWriter, r *http.Request) error {
 	if err := s.store.ForgetAgent(r.Context(), r.PostFormValue("host")); err != nil {
 		return err
 	}
-	http.Redirect(w, r, "/hosts", http.StatusSeeOther)
-	return nil
+	return seeOther(w, r, "/hosts")
 }

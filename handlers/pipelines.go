@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-chi/chi/v5"
-
 	"github.com/streamgap/streamgap/internal/views"
 	"github.com/streamgap/streamgap/internal/views/fleet"
 	"github.com/streamgap/streamgap/store"
@@ -75,17 +73,12 @@ func (s *server) culpritsPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) dismissRegression(w http.ResponseWriter, r *http.Request) error {
-	id, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)
-	if err != nil {
-		return store.ErrNotFound
-	}
-	if err := s.store.CloseRegression(r.Context(), id, store.RegressionDismissed); err != nil {
+	if err := s.store.CloseRegression(r.Context(), numericID(r), store.RegressionDismissed); err != nil {
 		return err
 	}
 	back := views.PipelineURL(r.PostFormValue("pipeline"))
 	if host := r.PostFormValue("host"); host != "" {
 		back = views.HostURL(host)
 	}
-	http.Redirect(w, r, back, http.StatusSeeOther)
-	return nil
+	return seeOther(w, r, back)
 }

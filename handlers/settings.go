@@ -49,8 +49,8 @@ func (s *server) removeWebhook(w http.ResponseWriter, r *http.Request) error {
 }
 
 func backToSettings(w http.ResponseWriter, r *http.Request, err error) error {
-	if err == nil {
-		http.Redirect(w, r, "/settings", http.StatusSeeOther)
+	if err != nil {
+		return err
 	}
-	return err
+	return seeOther(w, r, "/settings")
 }

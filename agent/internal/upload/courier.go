@@ -18,8 +18,8 @@ var ErrSpooled = errors.New("kept in the spool")
 
 var errNoServer = errors.New("no server is set (--server or STREAMGAP_SERVER)")
 
-// Courier carries one batch of recordings. Once the server has failed it, the rest of the batch
-// goes straight to the spool.
+// Courier carries one batch of recordings. When one fails, the next gets a single try, in case the
+// trouble was the file's. If that fails too, the rest of the batch goes straight to the spool.
 type Courier struct {
 	// Client is nil where no server is set.
 	Client *Client
@@ -31,6 +31,8 @@ type Courier struct {
 	Delivered func(api.Accepted)
 
 	outage error
+	// doubtful is set while the latest upload has failed in a way that may pass.
+	doubtful bool
 }
 
 // Deliver uploads a file, or else copies it to the spool. It leaves the file itself alone.
@@ -51,15 +53,25 @@ func (c *Courier) Deliver(ctx context.Context, path string, params url.Values) e
 func (c *Courier) Flush(ctx context.Context) error {
 	entries, unreadable := c.Spool.Waiting()
 	problems := []error{unreadable}
-	for i, entry := range entries {
-		err := c.deliverEntry(ctx, entry)
+	var stuck []error
+	for _, entry := range entries {
 		if c.outage != nil {
-			problems = append(problems, fmt.Errorf("%w\nStill %w in %s: %s", err, ErrSpooled, c.Spool.Dir, human.Plural(len(entries)-i, "recording")))
-			break
+			stuck = append(stuck, c.outage)
+		} else if err := c.deliverEntry(ctx, entry); c.mayPass(err) {
+			stuck = append(stuck, err)
+		} else {
+			problems = append(problems, err)
 		}
-		problems = append(problems, err)
+	}
+	if len(stuck) > 0 {
+		problems = append(problems, fmt.Errorf("%w\nStill %w in %s: %s", stuck[0], ErrSpooled, c.Spool.Dir, human.Plural(len(stuck), "recording")))
 	}
 	return errors.Join(problems...)
+}
+
+// mayPass says whether the same upload could succeed another time.
+func (c *Courier) mayPass(err error) bool {
+	return err != nil && (c.outage != nil || faultOf(err) == passing)
 }
 
 func (c *Courier) deliverEntry(ctx context.Context, entry spool.Entry) error {
@@ -72,7 +84,7 @@ func (c *Courier) deliverEntry(ctx context.Context, entry spool.Entry) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // Another agent has delivered it.
 	}
-	if c.outage != nil {
+	if c.mayPass(err) {
 		return err
 	}
 	path, moveErr := entry.SetAside()
@@ -88,11 +100,15 @@ func (c *Courier) try(ctx context.Context, path string, params url.Values) error
 		return c.outage
 	}
 	run, err := c.send(ctx, path, params)
-	if _, local := errors.AsType[*fs.PathError](err); err != nil && !local && faultOf(err) != content {
-		c.outage = err
-	}
-	if err == nil {
+	switch _, local := errors.AsType[*fs.PathError](err); {
+	case err == nil:
+		c.doubtful = false
 		c.Delivered(run)
+	case local, faultOf(err) == content:
+	case faultOf(err) == passing && RetryAfter(err) == 0 && !c.doubtful:
+		c.doubtful = true
+	default:
+		c.outage = err
 	}
 	return err
 }

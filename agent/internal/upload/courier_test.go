@@ -129,8 +129,18 @@ func TestAnOutageIsWaitedOutOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := r.Flush(t.Context()); !strings.Contains(fmt.Sprint(err), "3 recordings") || r.requests.Load() != 3 {
+	if err := r.Flush(t.Context()); !strings.Contains(fmt.Sprint(err), "3 recordings") || r.requests.Load() != 4 {
 		t.Errorf("%v after %d tries", err, r.requests.Load())
+	}
+}
+
+func TestAFileThatBreaksTheServerHoldsUpNoOther(t *testing.T) {
+	broken := answer(500, "")
+	r := newRig(t, broken, broken, broken, accept)
+	_, _ = r.Spool.Add(file(t, "poison"), params)
+	_, _ = r.Spool.Add(file(t, "a trace"), params)
+	if err := r.Flush(t.Context()); !errors.Is(err, ErrSpooled) || r.delivered != 1 || r.waiting() != 1 {
+		t.Errorf("%v: delivered %d, spooled %d", err, r.delivered, r.waiting())
 	}
 }
 

@@ -1194,7 +1194,7 @@ func eachRun(page ComparisonPage) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = card("runs", "Each run", capital(page.Result.Metric)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var59), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("each-run", "Each run", capital(page.Result.Metric)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var59), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
