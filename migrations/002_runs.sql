@@ -49,6 +49,7 @@ CREATE TABLE runs (
     -- The rules with a finding above info, and the one that the verdict speaks of.
     rules            text[] NOT NULL DEFAULT '{}',
     analysis_version integer NOT NULL DEFAULT 0,
+    timeline_version integer NOT NULL DEFAULT 0,
     analyzed_at      timestamptz
 );
 CREATE INDEX runs_newest ON runs (created_at, id);

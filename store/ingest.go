@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/internal/timeline"
 	"github.com/streamgap/streamgap/trace"
 )
 
@@ -114,14 +115,15 @@ func (in *Ingest) saveSummary(ctx context.Context, t *trace.Trace, report *analy
 	env := report.Environment
 	_, err := in.tx.Exec(ctx, `
 		UPDATE runs SET state = 'ready', error = '', progress = 1, analyzed_at = clock_timestamp(),
-			analysis_version = @version, host = @host, driver = @driver, git_commit = @commit, gpu = @gpu,
+			analysis_version = @version, timeline_version = @tiles, host = @host, driver = @driver, git_commit = @commit, gpu = @gpu,
 			cuda = @cuda, source = @source, recorder = @recorder, command = @command, recorded_at = @recorded,
 			other_processes = @others, duration_ns = @duration, window_ns = @window, iterations = @iterations,
 			iteration_ns = @iteration, latency_ns = @latency, paced = @paced, headline = @headline,
 			detail = @detail, top_rule = @rule, top_subject = @subject, top_severity = @severity,
 			lost_ns = @lost, lost_share = @share, rules = @rules
 		WHERE id = @id`, pgx.StrictNamedArgs{
-		"id": in.runID, "version": analysis.Version, "host": shortText(env.Host), "driver": shortText(env.Driver),
+		"id": in.runID, "version": analysis.Version, "tiles": timeline.Version,
+		"host": shortText(env.Host), "driver": shortText(env.Driver),
 		"commit": shortText(env.Commit), "gpu": shortText(env.GPU), "cuda": shortText(env.CUDA),
 		"source": report.Source, "recorder": shortText(env.Recorder), "command": cleanText(t.Meta.Command),
 		"recorded": recorded, "others": min(others, 1<<30), "duration": t.Duration, "window": report.WindowNS,

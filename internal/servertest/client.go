@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +63,30 @@ func (c Client) Do(method, path, body string) Response {
 func (c Client) Get(path string) Response {
 	c.T.Helper()
 	return c.Do(http.MethodGet, path, "")
+}
+
+// Post submits a form.
+func (c Client) Post(path string, form url.Values) Response {
+	c.T.Helper()
+	return c.With("Content-Type", "application/x-www-form-urlencoded").Do(http.MethodPost, path, form.Encode())
+}
+
+// With returns a client that also sends that header.
+func (c Client) With(name, value string) Client {
+	header := http.Header{}
+	maps.Copy(header, c.Header)
+	header.Set(name, value)
+	c.Header = header
+	return c
+}
+
+// Says fails the test unless the body holds that text.
+func (r Response) Says(text string) Response {
+	r.t.Helper()
+	if !strings.Contains(r.Body, text) {
+		r.t.Fatalf("the answer (%d) lacks %q: %.2000s", r.Status, text, r.Body)
+	}
+	return r
 }
 
 // Want fails the test unless the answer has that status.

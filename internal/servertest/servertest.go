@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"testing"
+	"time"
 
 	"github.com/streamgap/streamgap/internal/ingest"
 	"github.com/streamgap/streamgap/internal/pgtest"
@@ -54,7 +55,7 @@ func StartOn(t testing.TB, database store.Config, options ...Option) *Server {
 		t.Fatal(err)
 	}
 	cfg := server.Config{
-		Store: db, Listener: listener, Workers: 2,
+		Store: db, Listener: listener, Workers: 2, Grace: time.Second,
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	cfg.Web.Open = true

@@ -1,0 +1,69 @@
+package handlers_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/streamgap/streamgap/internal/pgtest"
+	"github.com/streamgap/streamgap/internal/server"
+	"github.com/streamgap/streamgap/internal/servertest"
+)
+
+func TestBadUploadsAreRefusedAndLeaveNothing(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.NoWorkers, func(cfg *server.Config) { cfg.Web.MaxUpload = 1000 })
+	for query, cause := range map[string]string{
+		"label=bare": "key=value", "name=%ff": "UTF-8", "host=a%00": "NUL", "name=%zz": "escaped",
+		"name=" + strings.Repeat("n", 256): "longer than 255",
+	} {
+		s.Do(http.MethodPost, "/api/v1/runs?"+query, "file").Want(http.StatusBadRequest).Says(cause)
+	}
+	s.Do(http.MethodPost, "/api/v1/runs", "").Want(http.StatusBadRequest).Says("empty")
+	s.With("Content-Type", "multipart/form-data; boundary=x").Do(http.MethodPost, "/api/v1/runs", "--x").
+		Want(http.StatusUnsupportedMediaType).Says("--data-binary")
+
+	// What each of these sends after its headers is all that it ever sends.
+	for request, want := range map[string]string{
+		"Content-Length: 9000000000\r\n\r\n":                                             "413",
+		"Transfer-Encoding: chunked\r\n\r\n7d0\r\n" + strings.Repeat("x", 2000) + "\r\n": "--max-size",
+		"Content-Length: 900\r\n\r\ncut short":                                           "broke off",
+	} {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprint(conn, "POST /api/v1/runs HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"+request)
+		_ = conn.(*net.TCPConn).CloseWrite()
+		if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), want) {
+			t.Errorf("%.40q got %s", request, answer)
+		}
+		conn.Close()
+	}
+	s.Get("/api/v1/runs").Want(http.StatusOK).Says(`"runs":[]`)
+}
+
+func TestOneUploadSentManyTimesAtOnceMakesOneRun(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.NoWorkers)
+	var senders sync.WaitGroup
+	statuses := make([]int, 100)
+	for i := range statuses {
+		labels := []string{"label=a=1&label=b=2", "label=b=2&label=a=1"}[i%2]
+		senders.Go(func() { statuses[i] = s.Do(http.MethodPost, "/api/v1/runs?"+labels, "the file").Status })
+	}
+	senders.Wait()
+	counts := map[int]int{}
+	for _, status := range statuses {
+		counts[status]++
+	}
+	jobs := pgtest.Value[int](t, s.DatabaseURL, `SELECT count(*) FROM river_job`)
+	if counts[http.StatusAccepted] != 1 || counts[http.StatusOK] != 99 || jobs != 1 {
+		t.Errorf("statuses %v and %d jobs", counts, jobs)
+	}
+	s.Do(http.MethodPost, "/api/v1/runs?label=a=1", "the file").Want(http.StatusAccepted)
+}
