@@ -50,7 +50,7 @@ export function paintPrediction(scene) {
   pen.fill();
 
   pen.beginPath();
-  for (const [x, from] of [[start, 0], [mendedEnd, top], [end, 0]]) {
+  for (const [x, from] of [[start, 0], [mendedEnd, top + heading.height], [end, 0]]) {
     pen.moveTo(x + 0.5, from);
     pen.lineTo(x + 0.5, bottom);
   }

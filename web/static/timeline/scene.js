@@ -78,7 +78,7 @@ export class Scene {
     const width = this.measure(text);
     if (width <= room) return text;
     const letters = Math.floor((text.length * (room - 12)) / width);
-    return letters < 4 ? "" : `${text.slice(0, letters)}…`;
+    return letters < 3 ? "" : `${text.slice(0, letters)}…`;
   }
 
   /**
