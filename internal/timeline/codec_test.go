@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/streamgap/streamgap/internal/seeded"
 )
 
 func TestSpansSurviveTheCodec(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		spans := rapid.SliceOf(rapid.Custom(func(t *rapid.T) span {
 			start := rapid.Int64Range(0, maxTime).Draw(t, "start")
 			return span{start, rapid.Int64Range(start, maxTime).Draw(t, "end"), rapid.Uint32().Draw(t, "name"), rapid.Uint32().Draw(t, "label")}
@@ -28,7 +30,7 @@ func TestDetailsSurviveTheCodec(t *testing.T) {
 		// Lanes 1 and 257 share a slot of lastLinks.
 		return ID{rapid.SampledFrom([]int32{1, 2, 257, math.MaxInt32}).Draw(t, "lane"), rapid.Int32Min(0).Draw(t, "index")}
 	}))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		details := rapid.SliceOf(rapid.Custom(func(t *rapid.T) detail {
 			values := rapid.SliceOfN(rapid.Int64(), 4, 4).Draw(t, "values")
 			return detail{values[0], values[1], values[2], values[3], [3]ID(rapid.SliceOfN(link, 3, 3).Draw(t, "links"))}
@@ -40,7 +42,7 @@ func TestDetailsSurviveTheCodec(t *testing.T) {
 }
 
 func TestTotalsSurviveTheCodec(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		totals := rapid.SliceOf(rapid.Custom(func(t *rapid.T) total {
 			texts, sums := rapid.SliceOfN(rapid.Uint32(), 2, 2).Draw(t, "texts"), rapid.SliceOfN(rapid.Int64Min(0), 2, 2).Draw(t, "sums")
 			return total{rapid.IntRange(0, 1<<20).Draw(t, "block"), texts[0], texts[1], sums[0], sums[1]}
@@ -52,7 +54,7 @@ func TestTotalsSurviveTheCodec(t *testing.T) {
 }
 
 func TestTheIndexSurvivesTheCodec(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		x := &index{lanes: make([]laneIndex, 1), labels: rapid.IntRange(0, 1e6).Draw(t, "labels"), names: rapid.IntRange(0, 1e6).Draw(t, "names")}
 		for _, kind := range rapid.SliceOf(rapid.SampledFrom(laneKinds)).Draw(t, "kinds") {
 			lane := laneIndex{kind: kind, count: rapid.IntRange(0, 4*blockSize).Draw(t, "count"), blocks: []Interval{}}
@@ -88,7 +90,7 @@ func TestADamagedTileIsReportedAndNeverMisread(t *testing.T) {
 		return []any{view, details, sums, match}, errors.Join(viewErr, detailsErr, sumsErr, searchErr, r.Export(t.Context(), io.Discard, Interval{0, 20_000}))
 	}
 	want := must(ask(t, whole))(t)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		key := rapid.SampledFrom(keys).Draw(t, "key")
 		intact := whole.tiles[key]
 		defer func() { whole.tiles[key] = intact }()

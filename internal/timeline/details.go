@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/streamgap/streamgap/internal/cudaerror"
 	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/trace"
 )
@@ -234,7 +236,7 @@ func (d *describer) describeCall() {
 	call := d.subject
 	d.out.What = "CUDA call"
 	name := shorten(d.text(textID{namesTile, call.name}))
-	result := fmt.Sprint("error ", call.value)
+	result, cause := cudaerror.Describe(name, int32(call.value))
 	if call.value != 0 {
 		d.fact("Result", result)
 	}
@@ -252,7 +254,7 @@ func (d *describer) describeCall() {
 	d.describeVictims(gapCall)
 	if call.value != 0 && call.value != notReady {
 		d.out.Callout = fmt.Sprintf("%s fails with %s", name, result)
-		d.out.Story = d.out.Callout + "."
+		d.out.Story = strings.TrimSpace(d.out.Callout + ". " + cause)
 	}
 }
 

@@ -88,7 +88,7 @@ func checkStories(t *testing.T, s *shelf) {
 		{CallLane, 100, []string{"Launched (after): detect<float> on stream 1 at 250"}},
 		{CallLane, 1000, []string{"It waited until detect<float> ended on stream 1.", "Ended by (awaits): detect<float>", "leaves stream 1 idle for 200 ns"}},
 		{CallLane, 10_100, []string{"holds up stream 2 for 3.5 µs"}},
-		{CallLane, 15_000, []string{"CUDA call: cudaLaunchKernel (failed)", "cudaLaunchKernel fails with "}},
+		{CallLane, 15_000, []string{"CUDA call: cudaLaunchKernel (failed)", "cudaLaunchKernel fails with cudaErrorInvalidConfiguration"}},
 		{RangeLane, 0, []string{"frame 12: 900 ns on the host, 4.75 µs on the GPU", "ends 4.1 µs after the range"}},
 		{ProjectionLane, 250, []string{"Range on the GPU: frame 12", "On the host (before): frame 12 on thread 101 at 0"}},
 		{OpenLane, 16_000, []string{"Opening /etc/npp.conf fails: no such file"}},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"math/rand/v2"
 	"slices"
@@ -15,9 +14,9 @@ import (
 	"github.com/streamgap/streamgap/trace"
 )
 
-// TestMain makes the properties quick and repeatable. -rapid.checks and -rapid.seed still override it.
+// TestMain halves the cases of each property, as a case is a whole trace. -rapid.checks overrides it.
 func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.checks", "50"), flag.Set("rapid.seed", "1")); err != nil {
+	if err := flag.Set("rapid.checks", "50"); err != nil {
 		panic(err)
 	}
 	m.Run()

@@ -8,11 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/streamgap/streamgap/internal/seeded"
 	"github.com/streamgap/streamgap/trace"
 )
 
 func TestSumsAgreeWithTheEvents(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := randomScene(t)
 		tiles, in := s.build(t), randomInterval(t, s)
 		want := map[LaneKind]map[string]Sum{WorkLane: {}, GapLane: {}, CallLane: {}, RangeLane: {}}
@@ -36,7 +37,7 @@ func TestSumsAgreeWithTheEvents(t *testing.T) {
 }
 
 func TestSearchStepsThroughTheMatchesInOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := randomScene(t)
 		r := s.build(t).open(t)
 		text := rapid.SampledFrom([]string{"CODE", "overlap", "cpy", "e"}).Draw(t, "text")

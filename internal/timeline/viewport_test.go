@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/streamgap/streamgap/internal/seeded"
 	"github.com/streamgap/streamgap/trace"
 )
 
@@ -45,7 +46,7 @@ func lanesOf(s *scene, layout *Layout) map[int32][]plain {
 
 func TestAnyViewportAgreesWithItsEventsAndKeepsEveryMark(t *testing.T) {
 	var listed, summed, fromPyramid int
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := randomScene(t)
 		tiles := s.build(t)
 		layout := must(tiles.open(t).Layout(t.Context()))(t)

@@ -96,8 +96,7 @@ func TestSelectingFollowsGapToCulpritToLaunch(t *testing.T) {
 	}
 	p.selects("CUDA call", p.keys("["))
 	p.selects("Launched by", p.keys("]"))
-	p.selects("cudaStreamSynchronize", func() { p.selects("Waited for by", p.keys(".")); p.Press("]") })
-	p.selects("Kernel", p.keys("["))
+	p.selects("Kernel", p.keys("."))
 	p.selects("Convert_PL2BL", p.keys(","))
 	if _, after := p.moves(p.keys("f")); after.From > culprit.From || after.To < culprit.To || after.length() > 3*culprit.length() {
 		t.Errorf("F shows %v for %v", after, culprit)
@@ -112,7 +111,12 @@ func TestSelectingFollowsGapToCulpritToLaunch(t *testing.T) {
 		t.Errorf("the mark has moved to %v", p.marked())
 	}
 
-	p.moves(p.back)
+	p.open(run.URL)
+	x, y = p.at("stream 16", culprit.To+3e6)
+	p.marked()
+	p.selects("Waited for by", func() { p.ClickAt(x, y) })
+	p.selects("It waited until detect ended on stream 16", p.keys("]"))
+
 	x, y = p.at("stream 16", gap.From+1e6)
 	p.Click(".tl-legend [value=default-stream]")
 	p.Hover(x, y)
@@ -125,7 +129,9 @@ func TestSelectingFollowsGapToCulpritToLaunch(t *testing.T) {
 func TestTheKeyboardAloneReachesEventsAndSearch(t *testing.T) {
 	server, p := servertest.Start(t), newPage(t)
 	p.open(server.Upload("encode-bad.sqlite.gz", "").URL + "?from=0&to=500000000")
-	p.Press("/convert")
+	p.Press("/")
+	p.Until("document.activeElement.matches('" + part("search") + "')")
+	p.Type(part("search"), "convert")
 	p.WaitText(part("match-place"), "400 matches")
 	p.selects("Convert_PL2BL", p.keys(kb.Enter))
 	p.WaitText(part("match-place"), "1 of 400")

@@ -118,7 +118,7 @@ function steerByWheel(element, model, atPointer) {
     // A scroll of the page that passes over the timeline carries on.
     if (!pinch && !sideways && event.timeStamp - pageScrolledAt < 300) return;
     event.preventDefault();
-    if (sideways) return model.pan((event.deltaX || event.deltaY) * unit);
+    if (sideways) return model.pan((event.deltaX + event.deltaY * Number(event.shiftKey)) * unit);
     const turn = event.deltaY * unit * (pinch && Math.abs(event.deltaY) < 50 ? 0.01 : 0.0025);
     model.zoom(Math.exp(Math.min(Math.max(turn, -2), 2)), atPointer ? event.offsetX : undefined);
   }, { passive: false });
