@@ -95,6 +95,16 @@ func TestListFilters(t *testing.T) {
 	}
 }
 
+func TestSearchWhereEveryRunHasItsOwnName(t *testing.T) {
+	s := startWithRuns(t, 1200)
+	pgtest.Exec(t, s.DatabaseURL, `UPDATE runs SET name = 'job-' || id || '-end'`)
+	for query, want := range map[string][]int{"q=-R1-": {1}, "q=r999-": {999}, "q=pl2bl": {3}, "q=nothing": nil} {
+		if got := listAll(s, query); !slices.Equal(got, want) {
+			t.Errorf("%s gives %v, want %v", query, got, want)
+		}
+	}
+}
+
 func TestEveryOrderPagesThroughAllRunsOnce(t *testing.T) {
 	const n = 160
 	s := startWithRuns(t, n)
@@ -128,22 +138,36 @@ func BenchmarkRunList(b *testing.B) {
 		"rule=host-sync", "rule=spin-wait", "until=2025-01-03", "q=gemm", "q=of_7_", "q=pl2bl", "q=retired", "q=nothing", "q=e", "q=line-7",
 		"sort=lost", "sort=lost&name=pipeline-3", "host=host-4&driver=582.1&rule=host-sync",
 	} {
-		for _, path := range []string{"/?", "/api/v1/runs?"} {
-			b.Run(path[1:]+query, func(b *testing.B) {
-				var times [2][]time.Duration
-				for b.Loop() {
-					for i, s := range servers {
-						start := time.Now()
-						s.Get(path + query).Want(http.StatusOK)
-						times[i] = append(times[i], time.Since(start))
-					}
-				}
-				median := func(of []time.Duration) float64 { slices.Sort(of); return of[len(of)/2].Seconds() * 1000 }
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(median(times[0]), "ms/1k")
-				b.ReportMetric(median(times[1]), "ms/100k")
-				b.ReportMetric(median(times[1])/median(times[0]), "ratio")
-			})
+		compareLists(b, servers, query)
+	}
+	// The worst case for a search and for the filters' choices.
+	for _, s := range servers {
+		pgtest.Exec(b, s.DatabaseURL, `UPDATE runs SET name = 'job-' || id`)
+		pgtest.Exec(b, s.DatabaseURL, `VACUUM FULL ANALYZE runs`)
+	}
+	b.Run("unique names", func(b *testing.B) {
+		for _, query := range []string{"host=host-4", "q=gemm", "q=nothing"} {
+			compareLists(b, servers, query)
 		}
+	})
+}
+
+func compareLists(b *testing.B, servers []*servertest.Server, query string) {
+	for _, path := range []string{"/?", "/api/v1/runs?"} {
+		b.Run(path[1:]+query, func(b *testing.B) {
+			var times [2][]time.Duration
+			for b.Loop() {
+				for i, s := range servers {
+					start := time.Now()
+					s.Get(path + query).Want(http.StatusOK)
+					times[i] = append(times[i], time.Since(start))
+				}
+			}
+			median := func(of []time.Duration) float64 { slices.Sort(of); return of[len(of)/2].Seconds() * 1000 }
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(times[0]), "ms/1k")
+			b.ReportMetric(median(times[1]), "ms/100k")
+			b.ReportMetric(median(times[1])/median(times[0]), "ratio")
+		})
 	}
 }

@@ -7,10 +7,10 @@ type RunChoices struct {
 	Names, Hosts, GPUs, Drivers, CUDAs []string
 }
 
-// RunChoices returns the values that runs have, up to 2,000 of each kind.
+// RunChoices returns the values that runs have, up to 1,000 of each kind.
 func (s *Store) RunChoices(ctx context.Context) (c RunChoices, err error) {
 	list := func(column string) string {
-		return `ARRAY(SELECT value FROM ` + newestOfEach(column) + ` WHERE value <> '' ORDER BY value LIMIT 2000)`
+		return `ARRAY(SELECT value FROM (SELECT value FROM ` + newestOfEach(column) + ` LIMIT 1000) few WHERE value <> '' ORDER BY value)`
 	}
 	err = s.pool.QueryRow(ctx, `SELECT `+list("name")+`, `+list("host")+`, `+list("gpu")+`, `+list("driver")+`, `+list("cuda")).
 		Scan(&c.Names, &c.Hosts, &c.GPUs, &c.Drivers, &c.CUDAs)

@@ -10,6 +10,9 @@ import (
 // Runs repeat few names, and few sets of kernels, many times. A search therefore looks at the
 // newest run of each name and of each set, and then asks for the runs that share those that matched.
 
+// mostHops is the number of names from which it is quicker to read the runs themselves.
+const mostHops = 1000
+
 // saveKernelSet follows the saving of a run's kernels.
 func (in *Ingest) saveKernelSet(ctx context.Context) error {
 	_, err := in.tx.Exec(ctx, `
@@ -24,15 +27,22 @@ func (s *Store) searchCondition(ctx context.Context, text string, args *argument
 	var names []string
 	var sets []int64
 	var newest *time.Time
+	var namesSeen int
 	err := s.pool.QueryRow(ctx, `
-		WITH names AS (SELECT * FROM `+newestOfEach("name")+` WHERE strpos(lower(value), lower($1)) > 0),
+		WITH seen AS (SELECT * FROM `+newestOfEach("name")+` LIMIT $2),
+		names AS (SELECT * FROM seen WHERE strpos(lower(value), lower($1)) > 0),
 		sets AS (SELECT * FROM `+newestOfEach("kernel_set")+`
 			WHERE (SELECT true FROM kernels WHERE run_id = newest.id AND strpos(lower(name), lower($1)) > 0 LIMIT 1))
 		SELECT ARRAY(SELECT value FROM names), ARRAY(SELECT value FROM sets),
-			greatest((SELECT max(created_at) FROM names), (SELECT max(created_at) FROM sets))`,
-		cleanText(text)).Scan(&names, &sets, &newest)
-	if err != nil || newest == nil {
-		return "false", err
+			greatest((SELECT max(created_at) FROM names), (SELECT max(created_at) FROM sets)), (SELECT count(*) FROM seen)`,
+		cleanText(text), mostHops).Scan(&names, &sets, &newest, &namesSeen)
+	switch {
+	case err != nil:
+		return "", err
+	case namesSeen == mostHops:
+		return "(strpos(lower(name), lower(" + args.add(text) + ")) > 0 OR kernel_set = ANY (" + args.add(sets) + "))", nil
+	case newest == nil:
+		return "false", nil
 	}
 	// The time spares a search for something retired the reading of all later runs.
 	return "(name = ANY (" + args.add(names) + ") OR kernel_set = ANY (" + args.add(sets) + ")) AND created_at <= " + args.add(newest), nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/streamgap/streamgap/analysis"
 	"github.com/streamgap/streamgap/internal/human"
-	"github.com/streamgap/streamgap/trace"
 )
 
 // figure is a value and what it is of.
@@ -52,7 +51,7 @@ func (p Page) findingFigures(f analysis.Finding) []figure {
 		latency = span(*f.LatencySaving)
 	}
 	return known(
-		figure{"Measured stall", measured(f.StallNS, human.Duration(f.StallNS))},
+		figure{"Measured stalls, summed", measured(f.StallNS, human.Duration(f.StallNS))},
 		figure{"Latency saved per iteration", latency},
 	)
 }
@@ -138,15 +137,3 @@ func crowded(report *analysis.Report) string {
 	return human.List(names)
 }
 
-// byFrame groups probes by frame, each in the order of its stages.
-func byFrame(probes []trace.Probe) (frames [][]trace.Probe) {
-	places := map[int]int{}
-	for _, probe := range probes {
-		if _, ok := places[probe.Frame]; !ok {
-			places[probe.Frame] = len(frames)
-			frames = append(frames, nil)
-		}
-		frames[places[probe.Frame]] = append(frames[places[probe.Frame]], probe)
-	}
-	return frames
-}

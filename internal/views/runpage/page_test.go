@@ -134,3 +134,24 @@ func TestNotesAreOnThePage(t *testing.T) {
 	wantIn(t, "the page", page, "notice notes warning", "truncated", "cut short", "bad-time", "×2")
 	wantNotIn(t, "a page with next to nothing checked", page, "verdict good")
 }
+
+func TestWhatOnlyTheCollectorRecords(t *testing.T) {
+	s, b := servertest.Start(t), browsertest.New(t)
+
+	open(b, s.Upload("texture-twice.sgap", "name=texture").URL)
+	if n := b.Count("#finding-suspect-buffer .stage"); n != 2 {
+		t.Errorf("the finding shows %d stages, want the wrong one and the one before", n)
+	}
+	b.Shots("suspect-buffer")
+	b.Click(".verdict .primary")
+	b.WaitText("#panel-probes .suspect", "tensor")
+	b.Until("(all => all.length === 9 && all.every((img) => img.naturalWidth > 0))([...document.querySelectorAll('#panel-probes img')])")
+	b.Shots("probes")
+
+	open(b, s.Upload("detector-bad.sgap", "name=detector").URL)
+	wantIn(t, "the verdict", b.Text(".verdict"), "of a core", "detector.cu")
+	b.Click("#finding-spin-wait .more")
+	b.WaitText("[data-table=threads]", "In waits")
+	b.WaitText("[data-table=range-cpu]", "inference")
+	b.Wait("#panel-cpu .chart canvas")
+}

@@ -3,11 +3,15 @@ package runpage_test
 import (
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/streamgap/streamgap/internal/browsertest"
+	"github.com/streamgap/streamgap/internal/password"
 	"github.com/streamgap/streamgap/internal/pgtest"
 	"github.com/streamgap/streamgap/internal/servertest"
 	"github.com/streamgap/streamgap/store"
@@ -16,12 +20,25 @@ import (
 const timelineState = "(t => JSON.stringify([t.view, t.marked]))(document.querySelector('stream-timeline'))"
 
 func TestSharingAViewWithAComment(t *testing.T) {
-	// The member's server is open. The guest's, on the same database, asks strangers to log in.
-	s, member, guest := servertest.Start(t), browsertest.New(t), browsertest.New(t)
-	closed := servertest.StartOn(t, store.Config{URL: s.DatabaseURL}, servertest.RequireLogin, servertest.NoWorkers)
-	run := s.Upload("encode-bad.sqlite.gz", "name=encode")
+	s, member, guest := servertest.Start(t, servertest.RequireLogin), browsertest.New(t), browsertest.New(t)
+	run := s.As(store.RoleMember).Upload("encode-bad.sqlite.gz", "name=encode")
+	const secret = "a long enough password"
+	hash, err := password.Hash(secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Store.CreateUser(t.Context(), store.User{Name: "reviewer", Role: store.RoleMember, PasswordHash: hash}); err != nil {
+		t.Fatal(err)
+	}
+	signIn := func(b *browsertest.Browser, address string) {
+		b.Open(address)
+		b.Type("[name=name]", "reviewer")
+		b.Type("[name=password]", secret)
+		b.Press(kb.Enter)
+	}
 
-	open(member, run.URL)
+	signIn(member, run.URL)
+	drawn(member)
 	tracks := member.Box("[data-part=tracks]")
 	member.Wheel(tracks.X+400, tracks.Y+60, 0, -300)
 	member.Drag(tracks.X+200, tracks.Y+60, tracks.X+500, tracks.Y+60)
@@ -36,22 +53,23 @@ func TestSharingAViewWithAComment(t *testing.T) {
 	member.Shots("comments")
 
 	view := browsertest.Eval[string](member, timelineState)
-	sameView := func(b *browsertest.Browser, address string) {
+	wantSameView := func(b *browsertest.Browser) {
 		t.Helper()
-		open(b, address)
+		drawn(b)
 		if got := browsertest.Eval[string](b, timelineState); got != view {
-			t.Errorf("%s shows %s, want %s", address, got, view)
+			t.Errorf("%s shows %s, want %s", b.URL(), got, view)
 		}
 		b.WaitText(".comment", "All four wait here.")
 	}
-	sameView(guest, copied(member, "[data-copy-view]", "link to this view"))
+	forTheTeam := copied(member, "[data-copy-view]", "link to this view")
 
 	member.Click("[data-dialog=share]")
 	member.Click("#share [name=comments]")
-	link := strings.Replace(copied(member, "#new-share .primary", "read-only link"), s.URL, closed.URL, 1)
+	link := copied(member, "#new-share .primary", "read-only link")
 	member.WaitText("#shares", "with comments")
 	member.Shots("share")
-	sameView(guest, link)
+	guest.Open(link)
+	wantSameView(guest)
 	guest.Shots("shared")
 	if n := guest.Count("nav, #new-comment, [data-delete-comment], [data-edit], [data-dialog=share], #files, a[href*=original]"); n > 0 {
 		t.Errorf("the guest has %d of a member's controls", n)
@@ -70,9 +88,33 @@ func TestSharingAViewWithAComment(t *testing.T) {
 	guest.WaitText("main", "revoked")
 	guest.Shots("revoked")
 
+	// The team's link survives the detour by the login.
+	signIn(guest, forTheTeam)
+	wantSameView(guest)
+
 	member.Click("#share [data-close]")
 	member.Confirm("[data-delete-comment]")
 	member.WaitText("#comments", "No comments yet")
+}
+
+// Probes travel as NVTX marks, which the timeline shows.
+func TestPicturesDoNotLeakThroughTheTimeline(t *testing.T) {
+	s := servertest.Start(t)
+	for _, recording := range []string{"texture-twice.sgap", "texture-twice-nsys.sgap"} {
+		run := "/api/v1/runs/" + s.Upload(recording, "").ID
+		const png = "iVBORw0KGgo"
+		wantIn(t, "a member's report", s.Get(run).Body, png)
+		var made struct{ URL string }
+		s.Do(http.MethodPost, run+"/shares", "").Want(http.StatusCreated).JSON(&made)
+		for _, route := range []string{"", "/timeline/export"} {
+			body := s.Get(run + route + "?share=" + path.Base(made.URL)).Want(http.StatusOK).Body
+			wantIn(t, route, body, "tensor")
+			wantNotIn(t, route, body, png)
+			if blob := regexp.MustCompile(`[\w+/]{100}`).FindString(body); blob != "" {
+				t.Errorf("%s%s holds encoded data: %s", recording, route, blob)
+			}
+		}
+	}
 }
 
 func TestWhatAShareLinkReveals(t *testing.T) {
@@ -104,8 +146,8 @@ func TestWhatAShareLinkReveals(t *testing.T) {
 			paths[match[1]] = true
 		}
 	}
-	for path := range paths {
-		wantNotIn(t, path, s.Get(path).Want(http.StatusOK).Body, command, comment, picture, other.ID, other.Name, "member token")
+	for each := range paths {
+		wantNotIn(t, each, s.Get(each).Want(http.StatusOK).Body, command, comment, picture, other.ID, other.Name, "member token")
 	}
 	wantNotIn(t, "report.md", s.Get("/runs/"+run.ID+"/export/report.md?share="+secret).Body, secret)
 
