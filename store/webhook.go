@@ -61,6 +61,15 @@ func (s *Store) NoteWebhookPost(ctx context.Context, outcome error) error {
 	return err
 }
 
+// EarlierHosts counts the hosts on which the same change was found to slow the pipeline before it
+// was on the regression's own.
+func (s *Store) EarlierHosts(ctx context.Context, regressionID int64) (hosts int, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT count(*) FROM regressions own JOIN regressions other USING (pipeline, base_driver, new_driver, base_commit, new_commit)
+		WHERE own.id = $1 AND other.id < own.id AND other.state <> 'withdrawn'`, regressionID).Scan(&hosts)
+	return hosts, err
+}
+
 // PostRegression calls post for an open regression, unless a call has succeeded before. The row
 // is locked meanwhile, so two workers cannot both post it.
 func (s *Store) PostRegression(ctx context.Context, id int64, post func(Regression) error) error {

@@ -100,6 +100,26 @@ func TestACommitIsMarkedPostedOnceAndMended(t *testing.T) {
 	}
 }
 
+func TestAChangeThatSlowsAFleetDoesNotFloodTheChat(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	var posts atomic.Int32
+	chat := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+	defer chat.Close()
+	if err := h.Store.SetWebhook(t.Context(), store.Webhook{URL: chat.URL, Site: h.URL}); err != nil {
+		t.Fatal(err)
+	}
+	for _, host := range strings.Split("abcdefg", "") {
+		r := store.Regression{Pipeline: "p", Host: host, BaseDriver: "1", NewDriver: "2", BaseRuns: []string{}, NewRuns: []string{}, State: store.RegressionOpen}
+		if err := h.Store.SaveRegression(t.Context(), r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if h.settle(); posts.Load() != 5 {
+		t.Errorf("%d posts", posts.Load())
+	}
+}
+
 func TestOnlyLikeIsComparedWithLike(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)

@@ -157,4 +157,4 @@ func (d *Daemon) do(ctx context.Context, j job) {
 	}
 }
 
-func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ". ") }
+func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }

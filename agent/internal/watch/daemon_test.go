@@ -120,11 +120,6 @@ func awaitPage(t *testing.T, server servertest.Client, path, text string) {
 	servertest.Eventually(t, path+" shows "+text, func() bool { return strings.Contains(server.Get(path).Body, text) })
 }
 
-func post(client servertest.Client, path string, form url.Values) servertest.Response {
-	client.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	return client.Do(http.MethodPost, path, form.Encode())
-}
-
 const hostPage = "/hosts?name=gpu-1"
 
 func TestADriverChangeLeadsToAMarkedRegression(t *testing.T) {
@@ -137,7 +132,7 @@ func TestADriverChangeLeadsToAMarkedRegression(t *testing.T) {
 		posts <- message.Text
 	}))
 	defer chat.Close()
-	post(admin, "/settings/webhook", url.Values{"url": {chat.URL}}).Want(http.StatusSeeOther)
+	admin.Post("/settings/webhook", url.Values{"url": {chat.URL}}).Want(http.StatusSeeOther)
 
 	host := newRig(t, server.As(store.RoleUpload), "  live: {command: 'echo ran >> log', labels: {rack: a}}")
 	host.queue("live-fixed-%d.sqlite.gz", 3)
@@ -187,13 +182,13 @@ func TestOnlyDefinedPipelinesRunOnRequest(t *testing.T) {
 
 	// The server refuses the name, and so does the agent if the server is made to pass it on.
 	const undefined = "touch intruder"
-	post(member, "/hosts/run", url.Values{"host": {"gpu-1"}, "pipeline": {undefined}}).Want(http.StatusUnprocessableEntity)
+	member.Post("/hosts/run", url.Values{"host": {"gpu-1"}, "pipeline": {undefined}}).Want(http.StatusUnprocessableEntity)
 	if err := server.Store.RequestRun(t.Context(), "gpu-1", undefined, ""); err != nil {
 		t.Fatal(err)
 	}
 	awaitPage(t, member, hostPage, ">refused<")
 
-	post(member, "/hosts/run", url.Values{"host": {"gpu-1"}, "pipeline": {"live"}}).Want(http.StatusSeeOther)
+	member.Post("/hosts/run", url.Values{"host": {"gpu-1"}, "pipeline": {"live"}}).Want(http.StatusSeeOther)
 	awaitPage(t, member, hostPage, "Recorded 2 runs.")
 	awaitRuns(t, member, 2)
 	if _, err := os.Stat(filepath.Join(host.folder, "intruder")); err == nil || host.read("log") != "fast\nfast\n" {

@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -30,21 +31,20 @@ func (d *Daemon) record(ctx context.Context, p Pipeline) error {
 	if err := p.Verify(); err != nil {
 		return err
 	}
-	path := filepath.Join(d.StateDir, "watch-recording"+native.Extension)
-	os.Remove(path) // A crash may have left one.
-	defer os.Remove(path)
+	// The recorder of an agent that was killed may have left a file, or may yet write one.
+	folder := filepath.Join(d.StateDir, "watch-recording")
+	defer os.RemoveAll(folder)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	path := filepath.Join(folder, rand.Text()+native.Extension)
 	var complaint complaint
 	failure := d.runRecorder(ctx, p, path, io.MultiWriter(&complaint, d.Output))
 	if failure != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if _, err := os.Stat(path); err != nil {
-		if failure == nil && complaint.text == "" {
-			return errors.New("nothing was recorded; the agent's log on the host says why")
-		} else if failure == nil || complaint.text == "" {
-			return cmp.Or(failure, errors.New(complaint.text))
-		}
-		return fmt.Errorf("%w; %s", failure, complaint.text)
+		return errors.Join(failure, errors.New(cmp.Or(complaint.text, "nothing was recorded; the agent's log on the host says more")))
 	}
 	params := upload.Params{Name: p.Name, Host: d.Host, Driver: d.agenda.host.Driver, Range: p.Range, Labels: map[string]string{}}
 	maps.Copy(params.Labels, p.Labels)

@@ -2,7 +2,7 @@ package watch
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -68,7 +68,7 @@ func (d *Daemon) checkIn(ctx context.Context) error {
 		return err
 	}
 	for _, name := range d.agenda.take(orders) {
-		d.log.Warn("refused a request for a pipeline that the config file does not define", "pipeline", brief(errors.New(name)))
+		d.log.Warn("refused a request for a pipeline that the config file does not define", "pipeline", fmt.Sprintf("%.200s", name))
 	}
 	if len(orders.Requests) > 0 {
 		d.orders.ring()

@@ -1,12 +1,10 @@
 package fleet
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
@@ -17,9 +15,6 @@ import (
 	"github.com/streamgap/streamgap/internal/views/timelineview"
 	"github.com/streamgap/streamgap/store"
 )
-
-// shownDifferences is how many rows of a table of differences show before the rest fold away.
-const shownDifferences = 8
 
 // ComparisonPage is what the page of one comparison shows.
 type ComparisonPage struct {
@@ -100,7 +95,9 @@ func headline(c *analysis.Comparison) string {
 	return "Too close to call: the change is within the runs' noise."
 }
 
-func hasSingleRun(c *analysis.Comparison) bool { return min(len(c.Base.RunsNS), len(c.New.RunsNS)) == 1 }
+func hasSingleRun(c *analysis.Comparison) bool {
+	return min(len(c.Base.RunsNS), len(c.New.RunsNS)) == 1
+}
 
 // warnings adds to the comparison's own what only the server knows of the runs.
 func (p ComparisonPage) warnings() []string {
@@ -190,65 +187,3 @@ func scaleFor(change analysis.Change) scale {
 
 func (s scale) at(percent float64) string      { return s.length(s.from, percent) }
 func (s scale) length(from, to float64) string { return position((to - from) / (s.to - s.from)) }
-
-// differences is one table of what changed. Bars are drawn against widest.
-type differences struct {
-	title  string
-	rows   []analysis.Difference
-	widest int64
-}
-
-func delta(d analysis.Difference) int64 { return d.NewNS - d.BaseNS }
-
-// differences gives GPU work one scale, so that a kernel's bar can be held against a copy's.
-func (p ComparisonPage) differences() []differences {
-	c := p.Result
-	widest := func(lists ...[]analysis.Difference) (ns int64) {
-		for _, d := range slices.Concat(lists...) {
-			ns = max(ns, delta(d), -delta(d))
-		}
-		// Changes that are small beside the whole get small bars.
-		return max(ns, c.Base.MeanNS/20, 1)
-	}
-	work := slices.Clone(c.Work)
-	for i := range work {
-		work[i].Name = capital(work[i].Name)
-	}
-	gpu := widest(work, c.Kernels, c.Copies)
-	tables := []differences{{"GPU work", work, gpu}, {"Copies", c.Copies, gpu}, {"Kernels", c.Kernels, gpu}, {"Gaps, by cause", c.Gaps, widest(c.Gaps)}}
-	return slices.DeleteFunc(tables, func(t differences) bool { return len(t.rows) == 0 })
-}
-
-func (t differences) bar(d analysis.Difference) (x, width string) {
-	half := float64(delta(d)) / float64(t.widest) / 2
-	return position(0.5 + min(half, 0)), position(math.Abs(half))
-}
-
-func signedDuration(ns int64) string {
-	if ns > 0 {
-		return "+" + human.Duration(ns)
-	}
-	return cmp.Or(strings.Replace(timeOrNothing(ns), "-", "−", 1), "0")
-}
-
-func timeOrNothing(ns int64) string {
-	if ns == 0 {
-		return ""
-	}
-	return human.Duration(ns)
-}
-
-func relative(d analysis.Difference) string {
-	switch {
-	case d.BaseNS == d.NewNS:
-		return ""
-	case d.BaseNS == 0:
-		return "new"
-	case d.NewNS == 0:
-		return "gone"
-	}
-	if times := float64(d.NewNS) / float64(d.BaseNS); times >= 3 {
-		return "× " + human.Count(int64(math.Round(times)))
-	}
-	return signedPercent(100 * float64(delta(d)) / float64(d.BaseNS))
-}

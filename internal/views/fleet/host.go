@@ -52,6 +52,13 @@ func (p HostPage) pipelines() (rows []hostPipeline) {
 	return rows
 }
 
+func (p HostPage) agentHeading() string {
+	if p.SeenAt.IsZero() {
+		return ""
+	}
+	return "Agent"
+}
+
 func (row hostPipeline) busy() bool { return row.requested || row.Recording > 0 }
 
 func (row hostPipeline) plan() string {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -107,7 +108,7 @@ func TestHostsAndTheirAgents(t *testing.T) {
 		server.Upload("timer-only.sqlite.gz", "host=a&"+parameters)
 	}
 	page := server.Get("/hosts?name=a").Want(http.StatusOK).Body
-	if wantIn(t, page, "NVIDIA H200", "not watched"); strings.Count(page, `title="570.1"`) != 2 {
+	if wantIn(t, page, "NVIDIA H200", "To record on a schedule"); strings.Count(page, `title="570.1"`) != 2 {
 		t.Error("a driver that came back should have two spells")
 	}
 
@@ -126,10 +127,8 @@ func TestHostsAndTheirAgents(t *testing.T) {
 	defer db.Close(t.Context())
 	_, _ = db.Exec(t.Context(), `UPDATE hosts SET alive_until = now()`)
 	wantIn(t, server.Get("/hosts").Body, ">silent<", "Agents alive: 0 of 1")
-	form := server.Client
-	form.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	form.Do(http.MethodPost, "/hosts/run", "host=a&pipeline=p").Want(http.StatusConflict)
+	server.Post("/hosts/run", url.Values{"host": {"a"}, "pipeline": {"p"}}).Want(http.StatusConflict)
 	checkIn(server, twin).Want(http.StatusOK)
-	form.Do(http.MethodPost, "/hosts/forget", "host=a").Want(http.StatusSeeOther)
+	server.Post("/hosts/forget", url.Values{"host": {"a"}}).Want(http.StatusSeeOther)
 	wantIn(t, server.Get("/hosts").Body, "None has a watching agent")
 }

@@ -34,6 +34,18 @@ func (p PipelinePage) newest(n int) []store.Run {
 	return runs
 }
 
+// hosts are those that the page can be narrowed to.
+func (p PipelinePage) hosts() (names []string) {
+	for _, choice := range choicesOf(p.Choices, "host") {
+		names = append(names, choice.Value)
+	}
+	if p.Host != "" {
+		names = append(names, p.Host)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (p PipelinePage) subtitle() string {
 	if run := p.latest(); run.Headline != "" {
 		return "Latest run: " + run.Headline

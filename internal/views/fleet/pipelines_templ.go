@@ -221,7 +221,7 @@ func Pipeline(page PipelinePage) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if hosts := choicesOf(page.Choices, "host"); len(hosts) > 1 {
+				if hosts := page.hosts(); len(hosts) > 1 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<form method=\"get\" action=\"/pipelines\" data-autosubmit><input type=\"hidden\" name=\"name\" value=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -244,7 +244,7 @@ func Pipeline(page PipelinePage) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					for _, host := range hosts {
-						templ_7745c5c3_Err = option(host.Value, host.Value, host.Value == page.Host).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = option(host, host, host == page.Host).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
