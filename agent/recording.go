@@ -119,7 +119,7 @@ func (r Recording) prepare(ctx context.Context, log io.Writer) (*session, error)
 	host, _ := gpus.Query(ctx)
 	opts := backend.Options{
 		Backend: r.Backend, CUPTI: r.CUPTI, Folder: folder, Program: r.Command[0], DriverMajor: host.CUDAMajor(),
-		Files: r.Files, ByProfiler: r.ProfilerRange,
+		Files: r.Files, ByProfiler: r.ProfilerRange, Warn: func(err error) { writeError(log, err) },
 	}
 	opts.MaxBytes, _ = r.maxBytes()
 	if r.Probes {

@@ -78,6 +78,16 @@ static size_t entry_size(size_t count, size_t length) {
   return sizeof(struct entry) + count * sizeof(uint64_t) + (length + 7) / 8 * 8;
 }
 
+// The session's thread had the ring's lines last. Claiming them early spares the next call the wait.
+static void claim(const uint8_t *line) {
+#ifdef __x86_64__
+  // The compiler would fetch it only for reading, unless told to build for newer processors.
+  __asm__("prefetchw %0" : : "m"(*line));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 bool thread_put(struct thread *thread, const struct record *record) {
   size_t head = atomic_load_explicit(&thread->head, memory_order_relaxed);
   size_t size = entry_size(record->count, record->length), to_end = RING_BYTES - head % RING_BYTES;
@@ -93,8 +103,7 @@ bool thread_put(struct thread *thread, const struct record *record) {
   memcpy(numbers, record->numbers, record->count * sizeof *numbers);
   if (record->length) memcpy(numbers + record->count, record->text, record->length);
   atomic_store_explicit(&thread->head, next, memory_order_release);
-  // The session's thread had these lines last. Claiming them now spares the next call the wait.
-  for (size_t ahead = CACHE_LINE; ahead <= 3 * CACHE_LINE; ahead += CACHE_LINE) __builtin_prefetch(thread->ring + (next + ahead) % RING_BYTES, 1);
+  for (size_t ahead = CACHE_LINE; ahead <= 3 * CACHE_LINE; ahead += CACHE_LINE) claim(thread->ring + (next + ahead) % RING_BYTES);
   if (head / WAKE_EVERY != next / WAKE_EVERY) session_wake();
   return true;
 }

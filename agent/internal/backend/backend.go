@@ -60,6 +60,8 @@ type Options struct {
 	ByProfiler bool
 	// MaxBytes bounds a slice of one process.
 	MaxBytes int64
+	// Warn, if set, is told what is amiss with a slice that could still be packed.
+	Warn func(error)
 }
 
 // Choose returns the collector if it can load, else nsys together with why the collector cannot.

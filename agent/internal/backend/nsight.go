@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/streamgap/streamgap/agent/internal/child"
+	"github.com/streamgap/streamgap/agent/internal/scrub"
 	"github.com/streamgap/streamgap/internal/native"
 	"github.com/streamgap/streamgap/internal/nsys"
 )
@@ -112,6 +113,9 @@ func (n *nsight) Pack(ctx context.Context, slice int, run native.Run, to *native
 	path := n.report(slice) + ".sqlite"
 	if err := nsys.Export(ctx, reports[0], path); err != nil {
 		return err
+	}
+	if err := scrub.Export(path); err != nil {
+		return fmt.Errorf("cannot take the environment out of nsys's export: %w", err)
 	}
 	database, err := os.Open(path)
 	if err != nil {

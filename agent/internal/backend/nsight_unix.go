@@ -15,13 +15,13 @@ import (
 
 // wrap keeps nsys out from between the command and its user. nsys would mix its own messages into
 // the command's output, and take Ctrl-C as an order to kill it. So the command gets the real
-// input and output as descriptors 3 and 4, and leaves its process id for signals to be sent to.
+// standard streams as descriptors 3 to 5, and leaves its process id for signals to be sent to.
 func (n *nsight) wrap(launch, words []string) child.Command {
 	pidFile := filepath.Join(n.opts.Folder, "pid")
-	shim := []string{"/bin/sh", "-c", `echo $$ >"$0"; exec "$@" <&3 >&4 3<&- 4>&-`, pidFile}
+	shim := []string{"/bin/sh", "-c", `echo $$ >"$0"; exec "$@" <&3 >&4 2>&5 3<&- 4>&- 5>&-`, pidFile}
 	command := child.New(append(append(launch, shim...), words...), n.opts.probeVariables(wantedFile)...)
 	command.Stdin, command.Stdout = nil, &n.log
-	command.ExtraFiles = []*os.File{os.Stdin, os.Stdout}
+	command.ExtraFiles = []*os.File{os.Stdin, os.Stdout, os.Stderr}
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.WaitDelay = time.Second
 	command.Forward = func(signal os.Signal) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/streamgap/streamgap/agent/internal/symbols"
+	"github.com/streamgap/streamgap/internal/human"
 	"github.com/streamgap/streamgap/internal/native"
 	"github.com/streamgap/streamgap/trace"
 )
@@ -30,6 +31,9 @@ func (c *collector) Pack(_ context.Context, slice int, run native.Run, to *nativ
 	case packer.failure != "" && packer.cudaEvents == 0:
 		return fmt.Errorf("%w: %s", ErrNothing, packer.failure)
 	case packer.events > 0:
+		if problem := packer.problem(); problem != nil && c.opts.Warn != nil {
+			c.opts.Warn(problem)
+		}
 		return nil
 	case c.opts.ByProfiler:
 		return fmt.Errorf("%w: the program did not call cudaProfilerStart", ErrNothing)
@@ -42,13 +46,25 @@ type packer struct {
 	to       *native.Writer
 	resolver *symbols.Resolver
 
-	events, cudaEvents int
+	events, cudaEvents, work int
+	dropped                  uint64
 	// failure is why a process could not be recorded.
 	failure string
 
 	// program and stacks are of the process being read. A stack is kept until its first use.
 	program string
 	stacks  map[uint64]symbols.Stack
+}
+
+func (p *packer) problem() error {
+	switch {
+	case p.work == 0:
+		return errors.New("the recording holds no GPU work: the program launched none in that time, or ran it under another profiler")
+	case p.dropped > 0:
+		return fmt.Errorf("%s came faster than they could be written, and were dropped: set TMPDIR to a faster disk",
+			human.Plural(int(p.dropped), "event"))
+	}
+	return nil
 }
 
 func (p *packer) addFile(path string) error {
@@ -85,11 +101,16 @@ func (p *packer) add(record *native.Record) {
 	case native.KindCall:
 		p.cudaEvents++
 		p.writeSite(record.At(native.CallSite))
+	case native.KindKernel, native.KindCopy, native.KindMemset:
+		p.work++
 	case native.KindFailedOpen:
 		p.writeSite(record.At(native.FailedOpenSite))
 	case native.KindNotice:
-		if record.At(0) == native.NoticeFailed {
+		switch record.At(0) {
+		case native.NoticeFailed:
 			p.failure = string(record.Text)
+		case native.NoticeDropped:
+			p.dropped += record.At(1)
 		}
 	}
 	if record.Kind.IsEvent() {
