@@ -26,7 +26,7 @@ import { reserveColors } from "./theme.js";
 
 /**
  * <stream-timeline>: assembles the parts, and is the face of a timeline to the page around it.
- * It fires "timeline-view", "timeline-select" and "timeline-marker", which bubble.
+ * It fires "timeline-drawn" once, and "timeline-view", "timeline-select" and "timeline-marker", which bubble.
  */
 export class TimelineElement extends HTMLElement {
   #parts = new Parts(this);

@@ -100,7 +100,9 @@ export class Stage {
 
     parts.root.ariaBusy = String(!complete);
     if (complete) parts.get("error").hidden = true;
-    if (complete && !this.#drawn) performance.mark("timeline-drawn");
-    this.#drawn ||= complete;
+    if (!complete || this.#drawn) return;
+    this.#drawn = true;
+    performance.mark("timeline-drawn");
+    parts.emit("timeline-drawn");
   }
 }
