@@ -7,10 +7,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/streamgap/streamgap/internal/pgtest"
 	"github.com/streamgap/streamgap/internal/testtraces"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"streamgap": main}) }
+func TestMain(m *testing.M) { testscript.Main(withPostgres{m}, map[string]func(){"streamgap": main}) }
+
+type withPostgres struct{ m *testing.M }
+
+func (w withPostgres) Run() int { return pgtest.Main(w.m) }
 
 func TestCommandsOnFiles(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata/files", Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -40,14 +40,28 @@ var cluster = sync.OnceValues(func() (*postgres.Cluster, error) {
 })
 
 // Main runs the tests and removes the cluster, if they needed one. Call it from TestMain.
-func Main(m *testing.M) {
+func Main(m *testing.M) (code int) {
 	inMain = true
 	defer func() { stop() }()
-	m.Run()
+	return m.Run()
 }
 
 // URL makes an empty database and returns its address.
 func URL(t testing.TB) string {
+	t.Helper()
+	c := running(t)
+	name := fmt.Sprint("test", databases.Add(1))
+	Exec(t, c.URL("postgres"), "CREATE DATABASE "+name)
+	return c.URL(name)
+}
+
+// Bin is the folder of Postgres's programs.
+func Bin(t testing.TB) string {
+	t.Helper()
+	return running(t).Bin
+}
+
+func running(t testing.TB) *postgres.Cluster {
 	t.Helper()
 	if !inMain {
 		t.Fatal("TestMain must call pgtest.Main or servertest.Main")
@@ -58,9 +72,7 @@ func URL(t testing.TB) string {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	name := fmt.Sprint("test", databases.Add(1))
-	Exec(t, c.URL("postgres"), "CREATE DATABASE "+name)
-	return c.URL(name)
+	return c
 }
 
 // Exec runs SQL in the database at url, to set up what the product itself would take long to.

@@ -38,6 +38,8 @@ type Config struct {
 
 // Cluster is a running cluster. It is started again if it dies.
 type Cluster struct {
+	// Bin is the folder of its programs. A visitor of a running server does not learn it.
+	Bin       string
 	socketDir string
 	stop      func()
 }
@@ -100,7 +102,7 @@ func Start(ctx context.Context, cfg Config) (_ *Cluster, err error) {
 		defer close(done)
 		server.supervise(supervising, running)
 	}()
-	cluster := &Cluster{socketDir: server.socketDir, stop: func() {
+	cluster := &Cluster{Bin: server.Bin, socketDir: server.socketDir, stop: func() {
 		cancel()
 		<-done
 		server.removeSocketDir()

@@ -1,0 +1,58 @@
+package store_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/streamgap/streamgap/internal/pgtest"
+	"github.com/streamgap/streamgap/internal/server"
+	"github.com/streamgap/streamgap/internal/servertest"
+	"github.com/streamgap/streamgap/store"
+)
+
+func TestRetentionIsOffByDefaultAndSparesPinnedAndSharedRuns(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.NoWorkers)
+	paths := map[string]string{}
+	for _, name := range []string{"new", "old", "pinned", "shared", "once-shared"} {
+		paths[name] = "/api/v1/runs/" + s.Send([]byte(name), "name="+name)
+	}
+	s.Do(http.MethodPatch, paths["pinned"], `{"pinned": true}`).Want(http.StatusOK)
+	s.Do(http.MethodPost, paths["shared"]+"/shares", "").Want(http.StatusCreated)
+	s.Do(http.MethodPost, paths["once-shared"]+"/shares", `{"expires_in": 60}`).Want(http.StatusCreated)
+	pgtest.Exec(t, s.DatabaseURL, `
+		UPDATE runs SET created_at = now() - CASE name WHEN 'new' THEN interval '29 days' ELSE '31 days' END;
+		UPDATE shares SET expires_at = expires_at - interval '1 hour'`)
+
+	// A worker keeps house when it starts, and forgets expired logins last.
+	left := func(retain time.Duration) string {
+		pgtest.Exec(t, s.DatabaseURL, `INSERT INTO login_attempts VALUES ('', 1, now() - interval '1 hour')`)
+		servertest.StartOn(t, store.Config{URL: s.DatabaseURL}, func(cfg *server.Config) { cfg.Retain = retain })
+		servertest.Eventually(t, "the chores are done", func() bool {
+			return pgtest.Value[int](t, s.DatabaseURL, `SELECT count(*) FROM login_attempts`) == 0
+		})
+		return pgtest.Value[string](t, s.DatabaseURL, `SELECT string_agg(name, ' ' ORDER BY name) FROM runs`)
+	}
+	if got := left(0); got != "new old once-shared pinned shared" {
+		t.Errorf("without retention it left %s", got)
+	}
+	if got := left(30 * 24 * time.Hour); got != "new pinned shared" {
+		t.Errorf("it left %s", got)
+	}
+}
+
+func TestWorkThatLostItsJobIsDoneAllTheSame(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.NoWorkers)
+	abandoned := s.Send([]byte("its worker died"), "")
+	pgtest.Exec(t, s.DatabaseURL, `UPDATE river_job SET state = 'running', attempt = 1, attempted_at = now() - interval '1 minute'`)
+	orphan := s.Send([]byte("its job is gone"), "")
+	pgtest.Exec(t, s.DatabaseURL, `DELETE FROM river_job WHERE state = 'available'`)
+	servertest.StartOn(t, store.Config{URL: s.DatabaseURL})
+	s.Wait(abandoned)
+	s.Wait(orphan)
+	if jobs := pgtest.Value[int](t, s.DatabaseURL, `SELECT count(*) FROM river_job`); jobs != 2 {
+		t.Errorf("there are %d jobs", jobs)
+	}
+}

@@ -1,0 +1,9 @@
+package store_test
+
+import (
+	"testing"
+
+	"github.com/streamgap/streamgap/internal/servertest"
+)
+
+func TestMain(m *testing.M) { servertest.Main(m) }
