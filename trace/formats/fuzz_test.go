@@ -1,14 +1,18 @@
 package formats_test
 
 import (
+	"encoding/json"
 	"errors"
 	"testing"
 
+	"github.com/streamgap/streamgap/analysis"
+	"github.com/streamgap/streamgap/internal/timeline"
 	"github.com/streamgap/streamgap/internal/tracetest"
+	"github.com/streamgap/streamgap/trace"
 	"github.com/streamgap/streamgap/trace/formats"
 )
 
-// fuzzRead holds that any bytes give a valid trace or a refusal.
+// fuzzRead holds that any bytes give a refusal, or a valid trace that can be analysed and drawn.
 func fuzzRead(f *testing.F, seeds ...[]byte) {
 	for _, seed := range seeds {
 		f.Add(seed)
@@ -19,10 +23,26 @@ func fuzzRead(f *testing.F, seeds ...[]byte) {
 		if err == nil {
 			err = tracetest.Validate(got)
 		}
+		if err == nil {
+			err = analyzeAndDraw(got)
+		}
 		if err != nil && !errors.Is(err, formats.ErrRefused) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func analyzeAndDraw(t *trace.Trace) error {
+	builder := timeline.NewBuilder(t)
+	report, err := analysis.Analyze(t, analysis.Options{Previews: true, Gap: builder.AddGap})
+	if err != nil {
+		return err
+	}
+	if _, err := json.Marshal(report); err != nil {
+		return err
+	}
+	_, err = builder.Finish()
+	return err
 }
 
 func FuzzKineto(f *testing.F) {
