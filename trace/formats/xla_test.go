@@ -1,6 +1,7 @@
 package formats_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/streamgap/streamgap/internal/tracetest"
@@ -41,4 +42,11 @@ func TestXLATakesGPUWorkOnlyFromStreams(t *testing.T) {
 	expectEqual(t, got.Source, "xla")
 	expectEqual(t, got.Devices, []trace.Device{{Number: 1}})
 	expectEqual(t, got.Shapes, []trace.Shape{{Grid: [3]int32{64, 1, 1}, Block: [3]int32{32, 4, 1}, Registers: 24, SharedMemory: 24}})
+}
+
+func TestXLAWorkOutsideAStreamIsCounted(t *testing.T) {
+	got := read(t, strings.Replace(xlaFile, "Stream #13", "Queue 13", 1))
+	if len(got.Ops) != 1 || noted(got, "skipped") != 1 {
+		t.Errorf("got %q", tracetest.Describe(got))
+	}
 }

@@ -13,7 +13,7 @@ import (
 
 var (
 	xlaDevice = regexp.MustCompile(`/device:GPU:(\d+)`)
-	xlaStream = regexp.MustCompile(`^Stream #(\d+)`)
+	xlaStream = regexp.MustCompile(`^Stream\pZ#(\d+)`)
 	apiName   = regexp.MustCompile(`^(cu|cuda|hip)[A-Z]`)
 )
 
@@ -108,6 +108,8 @@ func (x *xla) finish(tracks *tracks) error {
 	for _, e := range x.events {
 		if lanes[e.track].onHost {
 			x.addHostEvent(e, tracks.thread(e.track), launches[e.correlation], cupti.Link(process, e.correlation))
+		} else if e.details != "" && launches[e.correlation] == "" {
+			x.b.Note("skipped", 1, `GPU work on threads that are not named like "Stream #7" was left out.`)
 		}
 		if err := x.in.Check(); err != nil {
 			return err
