@@ -60,8 +60,8 @@ func read(ctx context.Context, r io.Reader, opts Options) (*trace.Trace, error) 
 		opts.Size = -1
 	}
 	in, err := input.Open(ctx, r, opts.Size, input.Options{Limits: limits, TempDir: opts.TempDir, Progress: opts.Progress})
-	defer in.Close()
 	if err == nil {
+		defer in.Close()
 		err = fill(in)
 	}
 	if err == nil {

@@ -159,7 +159,7 @@ func (k *kineto) finish(tracks *tracks) error {
 	k.b.Reserve(len(k.ops), 0, 0)
 	for _, op := range k.ops {
 		process := processOf(op.origin)
-		op.Op.Stream = k.stream(process, op.origin)
+		op.Stream = k.stream(process, op.origin)
 		k.b.AddOp(op.Op, cupti.Link(process, op.correlation))
 		if err := k.in.Check(); err != nil {
 			return err

@@ -51,17 +51,20 @@ type Options struct {
 }
 
 // Open takes off a file's layers of compression. size is -1 if it is not known.
-// The Input must be closed, even after an error.
 func Open(ctx context.Context, r io.Reader, size int64, opts Options) (*Input, error) {
 	in := &Input{B: tracebuild.New(""), Limits: opts.Limits, ctx: ctx, opts: opts}
 	in.source = &source{in: in, r: r, size: size}
 	if err := in.source.checkSize(); err != nil {
-		return in, err
+		return nil, err
 	}
 	if at, ok := r.(io.ReaderAt); ok && size >= 0 {
 		in.plain = at
 	}
-	return in, in.unpack()
+	if err := in.unpack(); err != nil {
+		in.Close()
+		return nil, err
+	}
+	return in, nil
 }
 
 // Close removes the temporary files.
