@@ -11,7 +11,7 @@ import (
 )
 
 type reanalyzeCommand struct {
-	Runs []string `arg:"" optional:"" name:"run" help:"Ids of runs. Default: the runs that older rules analysed."`
+	Runs []string `arg:"" optional:"" name:"run" help:"Ids of runs. Default: the runs that an older version analysed."`
 	All  bool     `env:"-" help:"Take every run, failed ones too."`
 	databaseFlags
 }

@@ -27,7 +27,7 @@ type serviceFlags struct {
 	TempDir    string `group:"Storage" placeholder:"DIR" help:"Where uploads are received and unpacked. Default: in the data folder, else the system's."`
 	RetainDays uint16 `group:"Storage" placeholder:"DAYS" help:"Delete runs this long after their upload, unless pinned or shared. Default: never."`
 
-	Workers       uint8      `group:"Operation" default:"2" help:"Traces to analyse at once (${default}). With 0, a server leaves all jobs to others."`
+	Workers       uint8      `group:"Operation" default:"2" help:"Traces to analyse at once. With 0, a server leaves all jobs to others."`
 	MetricsListen string     `group:"Operation" placeholder:"ADDRESS" help:"Also serve /metrics and /healthz here, without a login."`
 	LogFormat     string     `group:"Operation" enum:"text,json" default:"text" help:"Log as text or json."`
 	LogLevel      slog.Level `group:"Operation" default:"info" help:"Log from debug, info, warn or error on."`
@@ -42,6 +42,11 @@ func (f *serviceFlags) run(ctx context.Context, cfg server.Config, ready func(co
 	slog.SetDefault(cfg.Log)
 	ctx, release := untilSignal(ctx)
 	defer release()
+	defer func() {
+		if ctx.Err() != nil {
+			err = nil // Whatever the signal cut short has not failed.
+		}
+	}()
 	if f.MetricsListen != "" {
 		if cfg.Monitor, err = listen(f.MetricsListen, "--metrics-listen"); err != nil {
 			return err

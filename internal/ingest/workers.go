@@ -61,7 +61,13 @@ func (w *worker[J]) NextRetry(job *river.Job[J]) time.Time {
 	return time.Now().Add(min(time.Second<<min(len(job.Errors), 10), 5*time.Minute))
 }
 
+// mostDeaths ends the round of a file that takes its worker's machine down with it.
+const mostDeaths = 25
+
 func (w *worker[J]) Work(ctx context.Context, job *river.Job[J]) error {
+	if job.Attempt-len(job.Errors) > mostDeaths {
+		return w.fail(ctx, job.Args, "the server died again and again while it analysed this file; check its memory and disk, and send the file again")
+	}
 	started := time.Now()
 	err := w.attempt(ctx, job.Args)
 	if errors.Is(err, store.ErrNotFound) {
