@@ -26,8 +26,9 @@ var libraries = []library{
 	{name: "NVENC", clues: []string{"convert_pl2bl", "libnvidia-encode", "nvencodeapi", "nvenc"}, advice: map[string]Advice{
 		"default-stream": cpp("NVENC converts each frame with a kernel of its own, on the default stream unless you give it streams "+
 			"(Video Codec SDK 9.1 on). The call takes pointers to CUstream. Optical Flow launches the same kernel: there, use nvOFSetIOCudaStreams.",
-			`CUstream stream = /* this camera's stream; it must outlive the encoder */;
-api.nvEncSetIOCudaStreams(encoder, &stream, &stream);  // NvEncSetIOCudaStreams, once per encoder`),
+			`// Call NvEncSetIOCudaStreams once per encoder. The stream must outlive it.
+CUstream stream = /* this camera's stream */;
+api.nvEncSetIOCudaStreams(encoder, &stream, &stream);`),
 		"alloc-in-loop": cpp("Allocate and register the encoder's input buffers once. NVENC can't register memory from cudaMallocAsync.",
 			`cuMemAllocPitch(&frame, &pitch, width, height * 3 / 2, 16);  // once
 api.nvEncRegisterResource(encoder, &resource);               // once

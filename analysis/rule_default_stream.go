@@ -133,7 +133,12 @@ func (s *study) describeLegacyWork(f *suspect, held, waited int64) {
 	if runs > 0 {
 		f.evidence("%s itself runs for %s in all.", f.Subject, human.Duration(ran))
 	}
-	f.evidence("Default-stream work waits %s for other streams, and they stand behind it for %s between them.", human.Duration(waited), human.Duration(held))
+	if held*20 > waited {
+		f.evidence("The other streams stand behind default-stream work for %s between them.", human.Duration(held))
+	}
+	if waited*20 > held {
+		f.evidence("Default-stream work waits %s for streams other than the one that its thread is working on.", human.Duration(waited))
+	}
 	if d := s.report.Devices; len(d) == 1 {
 		f.evidence("Two or more streams are at work for only %s of the window.", human.Percent(float64(d[0].SeveralNS)/float64(max(1, s.window.Length()))))
 	}

@@ -15,9 +15,10 @@ func init() { register(rule{name: "host-sync", lacks: lacksCalls, find: findHost
 func findHostSync(s *study) *suspect {
 	overWaiters := s.overWaiters(&tally{})
 	var found tally
+	var waking int64
 	waits, drains := make([]int32, len(s.Threads)), make([]bool, len(s.Threads))
 	ours := func(i int32) bool {
-		return s.waitsByChoice(i) && (s.Kind(i) != index.DeviceSync || !overWaiters[s.Calls[i].Thread])
+		return s.waitsByChoice(i) && !s.byProbe(i) && (s.Kind(i) != index.DeviceSync || !overWaiters[s.Calls[i].Thread])
 	}
 	for i := s.from; i < s.to; i++ {
 		if !ours(i) {
@@ -35,7 +36,7 @@ func findHostSync(s *study) *suspect {
 		if input := s.loop.InputsFrom(call.Thread, call.End); len(input) > 0 && input[0].Start < idle.End || idle.Length() <= 0 {
 			continue
 		}
-		drains[call.Thread] = true
+		drains[call.Thread], waking = true, waking+idle.Overlap(call.Start, call.End)
 		found.add(s.callEvent(i), i, idle, idle.Length())
 	}
 	found.keep(func(c Culprit) bool { return s.inEveryIteration(c.Count) })
@@ -46,6 +47,9 @@ func findHostSync(s *study) *suspect {
 	f.Summary = fmt.Sprintf("%s lets the GPU run dry, %s.", f.Subject, times(f.Count))
 	f.evidence("The thread waits until all its work is done, so nothing is queued while it prepares the next.")
 	f.evidence("After these waits the GPU idles for %s in all.", human.Duration(f.StallNS))
+	if call := &s.Calls[f.call]; call.Stream != trace.None && s.Contexts[s.Streams[call.Stream].Context].Scheduling == trace.SchedulingBlocking {
+		f.evidence("%s of that is the thread waking up: the price of waits that sleep instead of spinning.", human.Duration(min(waking, f.StallNS)))
+	}
 	f.evidence("The saving assumes that each result can be read one iteration later.")
 	f.Advice = Advice{
 		Text:     "Read each result an iteration later: copy it into one of two pinned buffers, and wait for the other one's event.",

@@ -30,7 +30,7 @@ func lacksMemoryKinds(s *study) string {
 
 func findPageableCopy(s *study) *suspect {
 	pageable := func(call int32) *trace.Op {
-		if first := s.FirstOp(call); first != trace.None && s.Kind(call) != index.GraphLaunch {
+		if first := s.FirstOp(call); first != trace.None && s.Kind(call) != index.GraphLaunch && !s.byProbe(call) {
 			if op := &s.Ops[first]; index.CrossesLink(op) && op.HostMemory == trace.Pageable {
 				return op
 			}

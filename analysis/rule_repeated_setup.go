@@ -72,6 +72,12 @@ func findRepeatedSetup(s *study) *suspect {
 	found.keep(func(c Culprit) bool {
 		return s.inEveryIteration(occasions[c.Name]) && (len(s.iterations) > 0 || occasions[c.Name] >= 2*fewestRepeats)
 	})
+	// The count should match what the user sees with strace, so it takes in the warm-up too.
+	for i := range s.FailedOpens {
+		if open := &s.FailedOpens[i]; !s.window.Holds(open.Start) && found.byName[s.Names[open.Path]] != nil {
+			found.byName[s.Names[open.Path]].Count++
+		}
+	}
 	f := found.suspect(s)
 	if f == nil {
 		return nil

@@ -55,6 +55,9 @@ func findSpinWait(s *study) *suspect {
 	cores := float64(f.StallNS) / window
 	// Burning a core slows nothing by itself, so findings that do come first.
 	f.Share, f.Severity, f.place = min(1, cores), severityOf(cores), placeLast
+	if found.count < 3 {
+		f.Severity, f.worthKnowing = Info, true
+	}
 	f.Summary = fmt.Sprintf("%s spins on the CPU while it waits for the GPU, %s.", f.Subject, times(f.Count))
 	burnt := human.Percent(cores) + " of a core"
 	if cores >= 1.05 {

@@ -20,6 +20,12 @@ func lacksProbes(s *study) string {
 	return ""
 }
 
+// byProbe reports whether a probe made a call, for which the program is not to blame.
+func (s *study) byProbe(call int32) bool {
+	site := s.Calls[call].Site
+	return site != trace.None && strings.HasPrefix(s.Sites[site].Function, "streamgap_internal")
+}
+
 // stage is one place in a pipeline, with a probe for each frame.
 type stage struct {
 	name     string

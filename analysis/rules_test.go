@@ -325,3 +325,15 @@ func TestSuspectBufferBlamesTheFirstStageThatGoesWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestTheVerdictOwnsUpToHostCode(t *testing.T) {
+	p := newProgram()
+	th, s := p.thread(), p.stream(trace.StreamLegacy)
+	th.frames(20, func() {
+		th.think(3 * ms)
+		th.launch(s, "step", ms)
+	})
+	if v := p.report(t).Verdict; v.Rule != "" || !strings.Contains(v.Detail, "for the host's own code") {
+		t.Errorf("got %+v", v)
+	}
+}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,11 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 	r := s.report
 	if len(ranked) > 0 {
 		if first := ranked[0]; first.Severity != Info || first.place == placeFirst {
-			return Verdict{Headline: first.Summary, Detail: first.Cost, Rule: first.Rule}
+			v := Verdict{Headline: first.Summary, Detail: first.Cost, Rule: first.Rule}
+			if first.Saving != nil && r.Replay.Saving != nil {
+				v.Detail += s.hostBound(r.Replay.Saving.High, " Even with every fix, the GPU")
+			}
+			return v
 		}
 	}
 	if len(s.Ops) == 0 {
@@ -27,11 +32,7 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 	if reason := lacksCalls(s); reason != "" {
 		return Verdict{Headline: "This trace holds too little for a diagnosis.", Detail: reason}
 	}
-	var idle int64
-	for _, device := range r.Devices {
-		idle += device.IdleNS
-	}
-	busy := 1 - float64(idle)/float64(max(1, r.WindowNS*int64(len(r.Devices))))
+	busy := 1 - float64(s.meanIdle())/float64(max(1, r.WindowNS))
 	v := Verdict{
 		Headline: "Nothing was found that costs 2% or more.",
 		Detail:   fmt.Sprintf("The GPU is at work for %s of %s.", human.Percent(busy), human.Duration(r.WindowNS)),
@@ -39,9 +40,8 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 	if r.Iterations.Paced {
 		v.Detail = fmt.Sprintf("The run keeps up with its source: an iteration takes %s, and the GPU is at work for %s of the time.",
 			human.Duration(r.Iterations.MeanNS), human.Percent(busy))
-	} else if busy < 0.7 {
-		v.Detail += " For the rest it waits for the host's own code, which a CPU profiler can explain."
 	}
+	v.Detail += s.hostBound(0, " It")
 	var unchecked []string
 	for _, u := range r.Unchecked {
 		// Few programs have probes, and those that do are not looking for lost time.
@@ -53,6 +53,29 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 		v.Detail += fmt.Sprintf(" The trace lacks the data to check %s.", human.List(unchecked))
 	}
 	return v
+}
+
+func (s *study) meanIdle() (idle int64) {
+	for _, device := range s.report.Devices {
+		idle += device.IdleNS / int64(len(s.report.Devices))
+	}
+	return idle
+}
+
+// hostBound finishes a sentence if, with so much saved, the GPU would still wait long for host code.
+// No rule sees into that code, and the reader should not take the findings for the whole story.
+func (s *study) hostBound(saved int64, opening string) string {
+	const telling = 0.3
+	r := s.report
+	if r.Iterations.Paced || len(r.Streams) == 0 {
+		return ""
+	}
+	busiest := slices.MaxFunc(r.Streams, func(a, b StreamSummary) int { return cmp.Compare(a.BusyNS, b.BusyNS) })
+	idle := min(s.meanIdle(), busiest.GapsNS[trace.CauseHostBusy.String()]) - saved
+	if float64(idle) < telling*float64(r.WindowNS) {
+		return ""
+	}
+	return fmt.Sprintf("%s waits %s for the host's own code, which a CPU profiler can explain.", opening, human.Duration(idle))
 }
 
 func (s *study) describeSaving(f *suspect) string {

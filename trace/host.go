@@ -56,12 +56,13 @@ func (k RangeKind) Nests() bool { return k <= Function }
 // Site is the code behind a call, from a sampled stack. Parts that are not known are empty.
 type Site struct {
 	// Library is the file name of the module that made the call, such as "libnvcuvid.so.1".
+	// It is empty for the program itself.
 	Library string `json:"library,omitempty"`
 	// Function is the entry point of that library, or the calling function if it is the program.
 	Function string `json:"function,omitempty"`
 	// Caller is the function that called into the library.
 	Caller string `json:"caller,omitempty"`
-	// File and Line are of the innermost of those frames that has debug information.
+	// File and Line are in Caller if that is set, else in Function.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 }

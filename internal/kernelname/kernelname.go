@@ -29,9 +29,15 @@ func Short(full string) string {
 }
 
 func withoutArguments(name string) string {
-	depth, start := 0, 0
+	depth, parentheses, start := 0, 0, 0
 	for i := range len(name) {
 		switch c := name[i]; {
+		// Inside a template's parentheses, < and > are comparisons.
+		case c == '(' && depth > 0:
+			parentheses++
+		case c == ')' && parentheses > 0:
+			parentheses--
+		case parentheses > 0:
 		case c == '<':
 			depth++
 		case c == '>':

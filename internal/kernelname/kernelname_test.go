@@ -15,6 +15,7 @@ func TestShort(t *testing.T) {
 		{"scan<unsigned long long, unsigned long long>(void (*)(int))", "scan<…>"},
 		{strings.Repeat("名", 200), strings.Repeat("名", 119) + "…"},
 		{"cub::CUB_300001_SM_900::detail::transform::transform_kernel(int)", "cub::transform::transform_kernel"},
+		{"std::enable_if<(((8)>(0))), void>::type vllm::norm<half, 8>(half*)", "vllm::norm<half, 8>"},
 		{"<>)(", "<>)("},
 	} {
 		if got := Short(c[0]); got != c[1] {
