@@ -94,10 +94,7 @@ export class TimelineElement extends HTMLElement {
     showLegend(model, parts, stage);
     showPanel(model, parts, {
       visit: (id) => selector.visit({ id }).then(() => this.#intoSight()),
-      zoom: () => {
-        selector.zoomTo();
-        this.#intoSight();
-      },
+      zoom: (interval) => this.goTo(padded(interval, 0.25)),
       search: (name) => {
         search.start(name);
         this.#intoSight();

@@ -65,7 +65,7 @@ function picture(model, parts, theme) {
   scene.clipped(0, top, side, height, () => {
     for (const block of visibleBlocks(model, 0)) {
       const y = top + topOf(model, block);
-      scene.box(block.predicted ? "good-soft" : block.track ? "surface" : "surface-2", 0, y, side, block.height);
+      scene.box(block.predicted ? "good-soft" : block.track || block.minor ? "surface" : "surface-2", 0, y, side, block.height);
       scene.box("border", 0, y + block.height - 1, side, 1);
       write(scene.fit([block.label, block.detail].filter(Boolean).join(" · "), side - 28), block.track ? 20 : 12, y + Math.min(block.height / 2, 20));
     }

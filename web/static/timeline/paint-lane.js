@@ -68,7 +68,8 @@ function paintSpans(scene, spans, band) {
     const left = Math.max(scene.x(spans.starts[i]), -2);
     const width = Math.min(scene.x(spans.ends[i]), scene.width + 2) - left;
     const fill = theme.fill(band.kind, spans.texts[i]);
-    pen.globalAlpha = opacity(spans.texts[i]);
+    // Thinner than a pixel, it is paler, or a row that is mostly idle would look busy.
+    pen.globalAlpha = opacity(spans.texts[i]) * Math.min(0.5 + (spans.ends[i] - spans.starts[i]) * scene.pixelsPerNs, 1);
     pen.fillStyle = fill;
     // A hair between neighbours keeps those of one colour apart.
     pen.fillRect(left, band.top, width > 3 ? width - 1 / theme.ratio : Math.max(width, 1), band.height);

@@ -4,9 +4,9 @@ import { make } from "./parts.js";
 import { Latest } from "./server.js";
 /** @import {Model} from "./model.js" */
 /** @import {Parts} from "./parts.js" */
-/** @import {Details, SumList, Sums} from "./types.js" */
+/** @import {Details, Interval, SumList, Sums} from "./types.js" */
 
-/** @typedef {{visit: (id: string) => void, zoom: () => void, search: (text: string) => void}} Actions */
+/** @typedef {{visit: (id: string) => void, zoom: (interval: Interval) => void, search: (text: string) => void}} Actions */
 
 /**
  * @param {Model} model
@@ -70,7 +70,7 @@ function action(text, onclick) {
  * @param {Actions} actions
  * @returns {HTMLElement[]}
  */
-function describe({ kind, what, text, story, facts, links }, whose, actions) {
+function describe({ from, to, kind, what, text, story, facts, links }, whose, actions) {
   const figures = facts.flatMap(({ name, value }) => [make("dt", {}, name), make("dd", { className: name === "Full name" ? "mono" : "" }, value)]);
   const related = links.flatMap((link) => [
     make("dt", {}, link.role),
@@ -80,7 +80,7 @@ function describe({ kind, what, text, story, facts, links }, whose, actions) {
   ]);
   const named = kind !== "gaps" && kind !== "busy";
   return [
-    heading(what + whose, text, action("Zoom to it", actions.zoom), ...(named ? [action("Find the next", () => actions.search(text))] : [])),
+    heading(what + whose, text, action("Zoom to it", () => actions.zoom({ from, to })), ...(named ? [action("Find the next", () => actions.search(text))] : [])),
     make("p", { className: "tl-story", hidden: !story }, story),
     make("div", { className: "grid" }, make("dl", { className: "facts" }, ...figures), make("dl", { className: "facts" }, ...related)),
   ];
@@ -99,7 +99,7 @@ function summarize({ from, to, work, gaps, calls, ranges }, model, whose, action
   const story = `From ${count(from)} to ${count(to)} ns. On average ${(work.ns / (to - from)).toFixed(2)} operations were running. `
     + "The sums are over all tracks, and an event that crosses an edge counts with the part inside.";
   const tables = [table("GPU work", work, searched), table("Gaps", gaps, cause), table("CUDA calls", calls, searched), table("Ranges", ranges, searched)];
-  return [heading(`Interval${whose}`, duration(to - from), action("Zoom to it", actions.zoom)), make("p", { className: "tl-story muted" }, story), make("div", { className: "grid" }, ...tables.flat())];
+  return [heading(`Interval${whose}`, duration(to - from), action("Zoom to it", () => actions.zoom({ from, to }))), make("p", { className: "tl-story muted" }, story), make("div", { className: "grid" }, ...tables.flat())];
 }
 
 /**

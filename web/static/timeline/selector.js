@@ -5,6 +5,9 @@ import { Latest } from "./server.js";
 /** @import {Parts} from "./parts.js" */
 /** @import {Details, Interval} from "./types.js" */
 
+/** How much of the window's bottom the page may cover with the details of a selection. */
+const panelHeight = 200;
+
 /** Selects events, and moves from one to another. */
 export class Selector {
   #model;
@@ -72,7 +75,8 @@ export class Selector {
       const from = details.from - Math.max(span - (details.to - details.from), span / 5) / 2;
       this.#model.update({ view: { from, to: from + span } }, "gesture");
     }
-    this.reveal(laneOf(details.id), "gesture");
+    const { bottom, height } = this.#parts.get("scroller").getBoundingClientRect();
+    this.reveal(laneOf(details.id), "gesture", Math.min(Math.max(bottom + panelHeight - innerHeight, 0), height / 2));
     this.#parts.emit("timeline-select");
     return details;
   }
@@ -81,8 +85,9 @@ export class Selector {
    * Unfolds and scrolls until a lane is in sight.
    * @param {number} lane
    * @param {Recording} recording
+   * @param {number} [covered] how many pixels at the bottom to stay clear of
    */
-  reveal(lane, recording) {
+  reveal(lane, recording, covered = 0) {
     const model = this.#model;
     if (model.state.filter && !rowOf(model, lane)) model.update({ filter: "" }, recording);
     // At most its group, the streams that are hardly used and its track are folded.
@@ -95,7 +100,7 @@ export class Selector {
     if (!row || row.block.pinned) return;
     const { scroll, height } = model.state;
     const margin = Math.min(40, height / 4);
-    const least = row.top + row.height + margin - height;
+    const least = row.top + row.height + margin + covered - height;
     const most = row.top - margin - model.sheet.pinnedHeight;
     model.update({ scroll: Math.max(Math.round(Math.min(Math.max(scroll, least), most)), 0) }, recording);
   }
