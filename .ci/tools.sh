@@ -22,7 +22,7 @@ install_debian_packages() {
   local missing=() as_root=()
   command -v chromium >/dev/null || missing+=(chromium)
   command -v g++ >/dev/null || missing+=(g++)
-  command -v python3 >/dev/null || missing+=(python3)
+  /usr/bin/python3 -c 'import numpy' 2>/dev/null || missing+=(python3-numpy)
   command -v sqlite3 >/dev/null || missing+=(sqlite3)
   command -v shellcheck >/dev/null || missing+=(shellcheck)
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
@@ -47,6 +47,18 @@ install_cuda_headers() {
   conda_env cuda13 cuda-cupti-dev=13.1 cuda-cudart-dev_linux-64=13.1 cuda-crt-dev_linux-64=13.1
 }
 
+# CUPTI 11's headers, for older Jetsons, are only in Debian 12's non-free section. Without them the
+# tests check CUDA 12 and 13.
+install_cupti11_headers() {
+  local folder=$tools/cupti11
+  [[ ! -d $folder/usr/include ]] || return 0
+  local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$folder" -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder")
+  mkdir -p "$folder/lists/partial"
+  (cd "$folder" && sed 's/^Components:.*/Components: non-free/' /etc/apt/sources.list.d/debian.sources >non-free.sources &&
+    apt-get "${options[@]}" update && apt-get "${options[@]}" download libcupti-dev && dpkg -x libcupti-dev_11*.deb .) ||
+    echo "going on without CUPTI 11's headers" >&2
+}
+
 # Nsight Compute carries a copy of nsys, which needs none of the package's dependencies.
 install_nsys() { conda_env nsys --no-deps nsight-compute=2025.3.1; }
 
@@ -60,6 +72,7 @@ install_release_compilers() {
 use_tools() {
   export PATH=$PATH:$tools/programs/bin
   STREAMGAP_TEST_CUPTI=$(cuda_include 12):$(cuda_include 13)
+  [[ ! -d $tools/cupti11/usr/include ]] || STREAMGAP_TEST_CUPTI+=:$tools/cupti11/usr/include
   export STREAMGAP_TEST_CUPTI
   export STREAMGAP_TEST_NSYS=$tools/nsys/nsight-compute-2025.3.1/host/target-linux-x64/nsys
 }

@@ -165,6 +165,8 @@ static inline double streamgap_internal_get(const void *elements, streamgap_type
   }
   uint32_t half = ((const uint16_t *)elements)[i], bits = half << 16;
   float value;
+  /* Through a float, the smallest halves would be zero in a program built with -ffast-math. */
+  if (type == STREAMGAP_F16 && !(half & 0x7c00)) return (half & 0x3ff) / (half & 0x8000 ? -16777216.0 : 16777216.0);
   if (type == STREAMGAP_F16) bits = (half & 0x8000) << 16 | (half & 0x7fff) << 13 | ((half & 0x7c00) == 0x7c00 ? 0x7f800000u : 0);
   memcpy(&value, &bits, sizeof value);
   /* 2 to the 112th is the difference between the two types' exponent biases. */

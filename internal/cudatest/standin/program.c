@@ -1,0 +1,135 @@
+// A CUDA program that does what its arguments say, one step each, as in: init launch=100 wait exit=3
+#include <errno.h>
+#include <fcntl.h>
+#include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "standin.h"
+
+#define RUNTIME(name, ...) (struct call){CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_##name, __VA_ARGS__}
+#define DRIVER(name, ...) (struct call){CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##name, __VA_ARGS__}
+#define OUTLINE __attribute__((noinline))
+
+enum { BLOCKING = 13, NON_BLOCKING = 14 };
+
+static void cudaCall(struct call call) {
+  cudaStandinEnter(&call);
+  cudaStandinLeave(&call);
+}
+
+// As in the real runtime, a driver call lies within and shares its correlation id.
+static void cudaLaunch(const char *kernel, uint32_t stream, int result) {
+  struct call outer = RUNTIME(cudaLaunchKernel_v7000, .kernel = kernel, .result = result);
+  cudaStandinEnter(&outer);
+  cudaCall(DRIVER(cuLaunchKernel, .kernel = kernel, .result = result, .correlation = outer.correlation));
+  if (!result) standin_work(&outer, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, stream);
+  cudaStandinLeave(&outer);
+}
+
+OUTLINE static void *detect_frames(void *count) {
+  for (long i = 0; i < (long)count; i++) cudaLaunch("_Z6detectPfi", BLOCKING, 0);
+  return NULL;
+}
+
+OUTLINE static void on_left(void) { cudaLaunch("shared", LEGACY_STREAM_ID, 0); }
+OUTLINE static void on_right(void) { cudaLaunch("shared", LEGACY_STREAM_ID, 0); }
+
+static long cpu_ms(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static void wait_ms(long spinning, long sleeping) {
+  struct call call = RUNTIME(cudaStreamSynchronize_v3020, {STREAM(BLOCKING)});
+  cudaStandinEnter(&call);
+  for (long until = cpu_ms() + spinning; cpu_ms() < until;) continue;
+  usleep((useconds_t)sleeping * 1000);
+  cudaStandinLeave(&call);
+}
+
+static void all_kinds(void) {
+  struct call copy = RUNTIME(cudaMemcpyAsync_v3020, {0});
+  cudaStandinEnter(&copy);
+  standin_work(&copy, CUPTI_ACTIVITY_KIND_MEMCPY, NON_BLOCKING);
+  cudaStandinLeave(&copy);
+  cudaCall(RUNTIME(cudaEventRecord_v3020, {&copy, STREAM(NON_BLOCKING)}));
+  cudaCall(RUNTIME(cudaStreamWaitEvent_v3020, {STREAM(BLOCKING), &copy}));
+  cudaCall(RUNTIME(cudaStreamSynchronize_ptsz_v7000, {0}));
+  cudaLaunch("too_wide", BLOCKING, 9);
+  cudaCall(RUNTIME(cudaGetLastError_v3020, .result = 9));
+}
+
+static void all_of_nvtx(void) {
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+  nvtxEventAttributes_t attributes = {NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE, .messageType = NVTX_MESSAGE_TYPE_REGISTERED};
+  attributes.message.registered = nvtxDomainRegisterStringA(domain, "registered");
+  nvtxNameOsThreadA((uint32_t)gettid(), "camera");
+  nvtxDomainRangePushEx(domain, &attributes);
+  nvtxRangeId_t id = nvtxRangeStartW(L"wide \u00e9\u4e16");
+  nvtxMarkA("mark");
+  nvtxRangeEnd(id);
+  nvtxDomainRangePop(domain);
+  nvtxRangePop();
+}
+
+static void in_threads(long count) {
+  pthread_t threads[8];
+  for (int i = 0; i < 8; i++) pthread_create(&threads[i], NULL, detect_frames, (void *)count);
+  for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+}
+
+static void until_input_ends(void) {
+  fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK);
+  for (char byte; read(STDIN_FILENO, &byte, 1); usleep(1000)) detect_frames((void *)1);
+}
+
+static void print_peak_memory(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  printf("%ld\n", usage.ru_maxrss);
+}
+
+int main(int argc, char **argv) {
+  setvbuf(stdout, NULL, _IONBF, 0);
+  for (int i = 1; i < argc; i++) {
+    const char *equals = strchr(argv[i], '='), *text = equals ? equals + 1 : "";
+    long n = atol(text);
+#define STEP(name) else if (strcspn(argv[i], "=") == strlen(name) && !strncmp(argv[i], name, strlen(name)))
+    if (!strcmp(argv[i], "init")) cuInit(0), standin_create_stream(BLOCKING), standin_create_stream(NON_BLOCKING);
+    STEP("launch") detect_frames((void *)n);
+    STEP("callers") for (int round = 0; round < 3; round++) on_left(), on_right();
+    STEP("threads") in_threads(n);
+    STEP("kinds") all_kinds();
+    STEP("nvtx") all_of_nvtx();
+    STEP("push") nvtxRangePushA(text);
+    STEP("pop") nvtxRangePop();
+    STEP("mark") nvtxMarkA(text);
+    STEP("spin") wait_ms(n, 0);
+    STEP("block") wait_ms(0, n);
+    STEP("sleep") usleep((useconds_t)n * 1000);
+    STEP("loop") until_input_ends();
+    STEP("start") cudaCall(DRIVER(cuProfilerStart, {0}));
+    STEP("stop") cudaCall(DRIVER(cuProfilerStop, {0}));
+    STEP("open") printf("%d\n", fopen(text, "r") || open(text, O_RDONLY) >= 0 ? 0 : errno);
+    STEP("starve") standin_starve();
+    STEP("file-limit") setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)n, (rlim_t)n});
+    STEP("close-all") for (int fd = 3; fd < 1024; fd++) close(fd);
+    STEP("memory") print_peak_memory();
+    STEP("say") puts(text);
+    STEP("signal") raise((int)n);
+    STEP("exit") exit((int)n);
+    STEP("exec") argv[i] = argv[0], execv("/proc/self/exe", argv + i);
+    // The child takes the next n steps, and the parent skips them.
+    STEP("fork") fork() ? wait(NULL), i += (int)n : (argc = i + 1 + (int)n);
+    else if (strncmp(argv[i], "--", 2)) return fprintf(stderr, "unknown step %s\n", argv[i]), 2;
+  }
+}
