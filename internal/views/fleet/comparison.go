@@ -51,6 +51,13 @@ func (s Side) common(of func(store.Run) string) string {
 
 func runName(run store.Run) string { return run.Name }
 
+func runTitle(run store.Run) string {
+	if run.Host == "" {
+		return run.Name
+	}
+	return run.Name + " on " + run.Host
+}
+
 // title names the sides by what tells them apart.
 func (p ComparisonPage) title() string {
 	if g := p.Groups; g != nil {
@@ -150,7 +157,7 @@ func (p ComparisonPage) timeline(name string, side Side, times analysis.Side) ti
 	}
 	run := side.Runs[nearest]
 	return timelineview.Props{Source: "/api/v1/runs/" + run.ID + "/timeline", Report: side.Reports[nearest],
-		Title: name + ": " + run.Name + " on " + known(run.Host)}
+		Title: name + ": " + runTitle(run)}
 }
 
 func (p ComparisonPage) runsChart() views.ChartSpec {
@@ -163,7 +170,7 @@ func (p ComparisonPage) runsChart() views.ChartSpec {
 		var data []opts.ScatterData
 		var links []string
 		for i, run := range side.Runs {
-			data = append(data, opts.ScatterData{Name: run.Name + " on " + known(run.Host), Value: []any{times.RunsNS[i], name}, SymbolSize: 12})
+			data = append(data, opts.ScatterData{Name: runTitle(run), Value: []any{times.RunsNS[i], name}, SymbolSize: 12})
 			links = append(links, p.runPath(run))
 		}
 		chart.AddSeries(name, data)
