@@ -75,14 +75,21 @@ var aspects = []aspect{
 }
 
 func labelAspects(runs []Run) []aspect {
-	keys := map[string]bool{}
+	values := map[string]map[string]bool{}
 	for _, run := range runs {
-		for key := range run.Labels {
-			keys[key] = true
+		for key, value := range run.Labels {
+			if values[key] == nil {
+				values[key] = map[string]bool{}
+			}
+			values[key][value] = true
 		}
 	}
 	var labels []aspect
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		// A label that is new in every run, such as a build number, tells the sides no more apart than their runs.
+		if len(runs) > 3 && len(values[key]) == len(runs) {
+			continue
+		}
 		labels = append(labels, aspect{"label:" + key, "label " + key, func(r Run) string { return cmp.Or(r.Labels[key], "(none)") }})
 	}
 	return labels

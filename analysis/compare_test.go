@@ -108,3 +108,13 @@ func TestHeatIsNotBlamedOnTheDriver(t *testing.T) {
 		}
 	}
 }
+
+func TestALabelThatIsNewInEveryRunDrawsNoWarning(t *testing.T) {
+	runs := lasting(100, 101, 102, 103)
+	for i := range runs {
+		runs[i].Labels = map[string]string{"build": fmt.Sprint(i), "model": fmt.Sprint(i / 2)}
+	}
+	if c := compare(t, runs[:2], runs[2:], "driver"); len(c.Setups) != 1 || c.Setups[0].What != "label model" {
+		t.Errorf("got %+v", c.Setups)
+	}
+}
