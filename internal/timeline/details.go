@@ -94,7 +94,9 @@ func (r *Reader) Details(ctx context.Context, id ID) (*Details, error) {
 	d.out = Details{Mention: d.mention(subject), Links: []Link{}, Siblings: r.index.lanes[id.Lane].count}
 	d.fact("Duration", human.Duration(subject.finish()-subject.start))
 	d.fact("Start", human.Count(subject.start)+" ns")
-	d.fact("Track", d.out.Track)
+	if group, _ := d.layout.find(id.Lane); d.out.Kind != BusyLane {
+		d.fact("Track", d.out.Track+" of "+group.Label)
+	}
 	switch d.out.Kind {
 	case WorkLane:
 		d.describeOp()

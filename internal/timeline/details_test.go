@@ -37,7 +37,8 @@ func storyScene() *scene {
 	s.Ops[copied].Kind, s.Ops[copied].HostMemory, s.Ops[copied].Bytes = trace.Copy, trace.Pageable, 8000
 	s.gap(2, trace.CauseDefaultStream, 10_500, 14_000, trace.None, s.call(0, "cuEventRecord", 10_100, 10_600))
 	s.op(2, "tiny", 14_000, 14_100, s.call(2, "cudaLaunchKernel", 10_400, 13_400))
-	s.Calls[s.call(0, "cudaLaunchKernel", 15_000, 15_100)].Result = 9
+	failed := s.call(0, "cudaLaunchKernel", 15_000, 15_100)
+	s.Calls[failed].Result = 9
 	s.FailedOpens = []trace.FailedOpen{{Start: 16_000, End: 16_050, Path: s.name("/etc/npp.conf"), Error: s.name("no such file"), Site: trace.None}}
 	for i := range int64(ticks) {
 		s.op(0, "tick", 30_000+i*64, 30_016+i*64, trace.None)
@@ -103,6 +104,34 @@ func checkStories(t *testing.T, s *shelf) {
 }
 
 func TestDetailsSayWhatHeldWhat(t *testing.T) { checkStories(t, storyScene().build(t)) }
+
+func TestAWaitIsEndedByWhatItWaitsFor(t *testing.T) {
+	for _, test := range []struct {
+		wait        string
+		stream      int32
+		afterRecord bool
+		want        string
+	}{
+		{"cudaDeviceSynchronize", 1, false, "long"},
+		{"cuStreamSynchronize", 1, false, "second"},
+		{"cudaStreamSynchronize", trace.None, false, "second"},
+		{"cudaEventSynchronize", trace.None, true, "first"},
+	} {
+		s := newScene(1, 3)
+		s.op(2, "long", 5, 900, s.call(2, "cudaLaunchKernel", 0, 1))
+		s.op(1, "first", 15, 300, s.call(1, "cudaLaunchKernel", 10, 11))
+		record := s.call(1, "cudaEventRecord", 20, 21)
+		s.op(1, "second", 300, 600, s.call(1, "cudaLaunchKernel", 30, 31))
+		s.call(1, test.wait, 100, 1000)
+		wait := &s.Calls[len(s.Calls)-1]
+		if wait.Stream = test.stream; test.afterRecord {
+			wait.Record = record
+		}
+		if got := describe(t, s.build(t), CallLane, 100); !strings.Contains(got, "Ended by (awaits): "+test.want) {
+			t.Errorf("%+v:\n%s", test, got)
+		}
+	}
+}
 
 func TestAnEventThatDoesNotExistIsNotFound(t *testing.T) {
 	r := storyScene().build(t).open(t)

@@ -17,8 +17,7 @@ func compareKeys(x, y Key) int {
 	return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Lane, y.Lane), cmp.Compare(x.Number, y.Number))
 }
 
-// If this fails, runs that are stored already would be misread: raise Version and, so that they
-// count as stale, analysis.Version. Then run it with -update.
+// If this fails, runs that are stored already would be misread: raise Version, and run it with -update.
 func TestTilesStoredByThisVersionStillRead(t *testing.T) {
 	path := fmt.Sprintf("testdata/version-%d.json", Version)
 	var tiles []Tile

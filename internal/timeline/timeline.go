@@ -38,7 +38,7 @@ var (
 	// ErrNotFound means that the run has no such lane or event.
 	ErrNotFound = errors.New("the timeline has no such event")
 	// ErrUnreadable means that tiles are missing, damaged or of another version.
-	ErrUnreadable = errors.New("the stored timeline cannot be read: analyse the run again")
+	ErrUnreadable = errors.New("the stored timeline cannot be read: make it again with streamgap reanalyze")
 )
 
 // Key names a tile within its run.

@@ -55,8 +55,13 @@ func linkWaits(t *trace.Trace, streams []streamLanes) (waits, work []int32) {
 			ofProcess[process] = append(ofProcess[process], int32(i))
 		}
 	}
+	// Where a trace does not say what a wait is for, it is taken to be the stream of the thread's last launch.
+	lastStream := slices.Repeat([]int32{trace.None}, len(t.Threads))
 	for i := range int32(len(t.Calls)) {
 		call := &t.Calls[i]
+		if work[i] != trace.None {
+			lastStream[call.Thread] = t.Ops[work[i]].Stream
+		}
 		switch kind := kinds[call.Name]; {
 		case kind == waitsForDevice && call.Stream != trace.None:
 			w.link(i, i, ofContext[t.Streams[call.Stream].Context]...)
@@ -66,6 +71,8 @@ func linkWaits(t *trace.Trace, streams []streamLanes) (waits, work []int32) {
 			w.link(i, i, call.Stream)
 		case kind == waitsForEvent && call.Record != trace.None && t.Calls[call.Record].Stream != trace.None:
 			w.link(i, call.Record, t.Calls[call.Record].Stream)
+		case kind != waitsForNothing && lastStream[call.Thread] != trace.None:
+			w.link(i, i, lastStream[call.Thread])
 		}
 	}
 	return waits, work

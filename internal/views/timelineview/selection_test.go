@@ -27,7 +27,7 @@ func TestARunOpensAtItsFault(t *testing.T) {
 	server, p := servertest.Start(t), newPage(t)
 	p.Resize(1440, 900)
 	for recording, says := range map[string]string{
-		"live-bad": "on the default stream", "devsync-bad": "It waited until", "timer-only": "on the host", "train-bad": "",
+		"live-bad": "on the default stream", "devsync-bad": "It waited until", "timer-only": "on the host", "train-bad": "pageable",
 	} {
 		run := server.Upload(recording+".sqlite.gz", "name="+recording)
 		p.open(run.URL)
@@ -149,6 +149,10 @@ func TestTheKeyboardAloneReachesEventsAndSearch(t *testing.T) {
 	p.selects("stream 13", p.keys(kb.ArrowDown))
 	p.selects("stream 13", p.keys(kb.ArrowLeft))
 	p.WaitText(part("status"), "on stream 13")
+
+	// From the tracks, Tab leads to the GPU's heading, and the arrows on to the default stream's pin.
+	p.Press(kb.Tab + kb.ArrowDown + kb.ArrowDown + kb.Enter)
+	p.WaitText(part("pinned"), "default stream")
 }
 
 func TestADragSumsAnIntervalAndTheViewExports(t *testing.T) {

@@ -16,12 +16,40 @@ export function showHeads(model, parts) {
     parts.get("pinned").replaceChildren(...blocks.filter(({ pinned }) => pinned).map((block) => head(model, block)));
     parts.get("pinned").style.height = `${pinnedHeight}px`;
     parts.get("heads").replaceChildren(...blocks.filter(({ pinned }) => !pinned).map((block) => head(model, block)));
-    if (focused) /** @type {HTMLElement | null} */ (parts.root.querySelector(`[data-control="${focused}"]`))?.focus({ preventScroll: true });
+    const all = controls(parts);
+    const stop = all.find(({ dataset }) => dataset.control === focused) ?? all[0];
+    for (const control of all) control.tabIndex = control === stop ? 0 : -1;
+    if (focused) stop?.focus({ preventScroll: true });
   };
   model.watch(arranging, render);
   render();
+  moveByArrows(parts);
   showGroupAbove(model, parts);
   offerFilter(model, parts);
+}
+
+/**
+ * @param {Parts} parts
+ * @returns {HTMLButtonElement[]} from top to bottom
+ */
+function controls(parts) {
+  return [...parts.get("sheet").querySelectorAll("button")];
+}
+
+/**
+ * The buttons, which may be thousands, are one stop of the Tab key. The arrows move among them.
+ * @param {Parts} parts
+ */
+function moveByArrows(parts) {
+  parts.get("sheet").addEventListener("keydown", (event) => {
+    const by = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 }[event.key];
+    if (!by || !(event.target instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    const all = controls(parts);
+    const next = all[all.indexOf(event.target) + by] ?? event.target;
+    for (const control of all) control.tabIndex = control === next ? 0 : -1;
+    next.focus();
+  });
 }
 
 /**

@@ -7,7 +7,8 @@ import { arrange } from "./rows.js";
 
 /**
  * All that is drawn follows from the state, which is replaced and never changed.
- * @typedef {Address & {details: Details | null, measuring: Interval | null, width: number, height: number}} State
+ * `found` is the text of the search's last match, which may match only by its full name.
+ * @typedef {Address & {details: Details | null, found: string | null, measuring: Interval | null, width: number, height: number}} State
  */
 
 /**
@@ -47,7 +48,7 @@ export class Model {
     this.bounds = padded(this.run, 0.01);
     this.origin = 0;
     /** @type {State} */
-    this.state = { ...readAddress(new URLSearchParams(), ""), view: this.run, details: null, measuring: null, width: 1, height: 1 };
+    this.state = { ...readAddress(new URLSearchParams(), ""), view: this.run, details: null, found: null, measuring: null, width: 1, height: 1 };
     this.sheet = arrange(this);
   }
 

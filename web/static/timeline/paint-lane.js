@@ -53,7 +53,7 @@ function emphasis({ model }) {
   // A # in the search stands for a number, and a range's buckets have one for each of theirs.
   const pattern = model.state.find.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/#?\d+\b|#/g, (number) => `(?:${number === "#" ? "#?\\d+" : number}|#)`);
   const matcher = new RegExp(pattern, "i");
-  return (text) => (matcher.test(text) || text === model.state.details?.text ? 1 : dimmed);
+  return (text) => (matcher.test(text) || text === model.state.found ? 1 : dimmed);
 }
 
 /**

@@ -40,6 +40,7 @@ export class Search {
       if (field.value.trim() !== find) field.value = find;
       parts.get("match-stepper").hidden = !find;
       parts.write("match-place", "…");
+      model.update({ found: null }, "none");
       this.#requests.next();
       clearTimeout(this.#timer);
       if (find) this.#timer = setTimeout(() => this.#count(), 150);
@@ -86,6 +87,7 @@ export class Search {
     if (match.count === 0) return this.#parts.write("match-place", "No matches");
     const found = await this.#selector.visit({ id: match.id });
     this.#parts.write("match-place", `${count(match.position)} of ${count(match.count)}`);
+    this.#model.update({ found: found?.text ?? null }, "none");
     // A match that would be lost among its neighbours is brought close enough to tell apart.
     if (found && (found.to - found.from) * 20 < this.#model.scale) {
       this.#model.update({ view: padded({ from: found.from, to: Math.max(found.to, found.from + 1000) }, 100) }, "gesture");
