@@ -84,7 +84,7 @@ func (p Page) results() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = p.heading("Length", "num", "longest", "descending").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = p.heading("Length", "num length", "longest", "descending").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

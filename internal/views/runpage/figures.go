@@ -83,7 +83,7 @@ func headFigures(report *analysis.Report) []figure {
 	}
 	it := report.Iterations
 	return known(
-		figure{"Window", human.Duration(report.WindowNS)},
+		figure{"Window", measured(report.WindowNS, human.Duration(report.WindowNS))},
 		figure{"Iterations", measured(it.Count, human.Count(it.Count))},
 		figure{"Latency", measured(it.Count, human.Duration(it.MeanNS))},
 		figure{"GPU busy", measured(total, human.Percent(ratio(busy, total)))},

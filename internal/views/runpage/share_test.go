@@ -11,7 +11,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/streamgap/streamgap/internal/browsertest"
-	"github.com/streamgap/streamgap/internal/password"
 	"github.com/streamgap/streamgap/internal/pgtest"
 	"github.com/streamgap/streamgap/internal/servertest"
 	"github.com/streamgap/streamgap/store"
@@ -22,18 +21,11 @@ const timelineState = "(t => JSON.stringify([t.view, t.marked]))(document.queryS
 func TestSharingAViewWithAComment(t *testing.T) {
 	s, member, guest := servertest.Start(t, servertest.RequireLogin), browsertest.New(t), browsertest.New(t)
 	run := s.As(store.RoleMember).Upload("encode-bad.sqlite.gz", "name=encode")
-	const secret = "a long enough password"
-	hash, err := password.Hash(secret)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := s.Store.CreateUser(t.Context(), store.User{Name: "reviewer", Role: store.RoleMember, PasswordHash: hash}); err != nil {
-		t.Fatal(err)
-	}
+	s.AddUser("reviewer", store.RoleMember)
 	signIn := func(b *browsertest.Browser, address string) {
 		b.Open(address)
 		b.Type("[name=name]", "reviewer")
-		b.Type("[name=password]", secret)
+		b.Type("[name=password]", servertest.Password)
 		b.Press(kb.Enter)
 	}
 
