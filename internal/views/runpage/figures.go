@@ -136,4 +136,3 @@ func crowded(report *analysis.Report) string {
 	}
 	return human.List(names)
 }
-

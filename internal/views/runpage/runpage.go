@@ -75,11 +75,6 @@ func (p Page) stretch(from, to int64) string { return p.link("mark", fmt.Sprintf
 
 func (p Page) search(name string) string { return p.link("find", name) }
 
-// searchRange goes by the longest fixed part of a name in which the report has put "#" for numbers.
-func (p Page) searchRange(name string) string {
-	return p.search(slices.MaxFunc(strings.Split(name, "#"), func(a, b string) int { return len(a) - len(b) }))
-}
-
 func (p Page) file(name string) string {
 	return p.Viewer.Link(views.RunURL(p.Run.ID) + "/export/" + name + p.query())
 }

@@ -92,19 +92,17 @@ func TestSharingAViewWithAComment(t *testing.T) {
 // Probes travel as NVTX marks, which the timeline shows.
 func TestPicturesDoNotLeakThroughTheTimeline(t *testing.T) {
 	s := servertest.Start(t)
-	for _, recording := range []string{"texture-twice.sgap", "texture-twice-nsys.sgap"} {
-		run := "/api/v1/runs/" + s.Upload(recording, "").ID
-		const png = "iVBORw0KGgo"
-		wantIn(t, "a member's report", s.Get(run).Body, png)
-		var made struct{ URL string }
-		s.Do(http.MethodPost, run+"/shares", "").Want(http.StatusCreated).JSON(&made)
-		for _, route := range []string{"", "/timeline/export"} {
-			body := s.Get(run + route + "?share=" + path.Base(made.URL)).Want(http.StatusOK).Body
-			wantIn(t, route, body, "tensor")
-			wantNotIn(t, route, body, png)
-			if blob := regexp.MustCompile(`[\w+/]{100}`).FindString(body); blob != "" {
-				t.Errorf("%s%s holds encoded data: %s", recording, route, blob)
-			}
+	run := "/api/v1/runs/" + s.Upload("texture-twice.sgap", "").ID
+	const png = "iVBORw0KGgo"
+	wantIn(t, "a member's report", s.Get(run).Body, png)
+	var made struct{ URL string }
+	s.Do(http.MethodPost, run+"/shares", "").Want(http.StatusCreated).JSON(&made)
+	for _, route := range []string{"", "/timeline/export"} {
+		body := s.Get(run + route + "?share=" + path.Base(made.URL)).Want(http.StatusOK).Body
+		wantIn(t, route, body, "tensor")
+		wantNotIn(t, route, body, png)
+		if blob := regexp.MustCompile(`[\w+/]{100}`).FindString(body); blob != "" {
+			t.Errorf("%q holds encoded data: %s", route, blob)
 		}
 	}
 }

@@ -74,7 +74,7 @@ func (p Page) ranges() table {
 		{"Name", symbol}, {"Count", number}, {"Host", nanoseconds}, {"GPU", nanoseconds}, {"Launch to finish", nanoseconds},
 		{"Event timer", nanoseconds}, {"Why they differ", words}}}
 	for _, r := range p.Report.Ranges {
-		t.rows = append(t.rows, []cell{textCell(r.Name).linked(p.searchRange(r.Name)), countCell(r.Count), sumCell(r.HostNS, r.Count),
+		t.rows = append(t.rows, []cell{textCell(r.Name).linked(p.search(r.Name)), countCell(r.Count), sumCell(r.HostNS, r.Count),
 			sumCell(r.GPUNS, r.Count), sumCell(r.FinishNS, r.Count), sumCell(r.EventsNS, r.Count), textCell(r.Explanation)})
 	}
 	return t
@@ -147,7 +147,7 @@ func (p Page) rangeCPU() table {
 	busiest := slices.SortedStableFunc(slices.Values(p.Report.Ranges), func(a, b analysis.RangeSummary) int { return cmp.Compare(b.CPUNS, a.CPUNS) })
 	for _, r := range busiest {
 		if r.CPUNS > 0 {
-			t.rows = append(t.rows, []cell{textCell(r.Name).linked(p.searchRange(r.Name)), countCell(r.Count),
+			t.rows = append(t.rows, []cell{textCell(r.Name).linked(p.search(r.Name)), countCell(r.Count),
 				sumCell(r.CPUNS, r.Count), sumCell(r.HostNS, r.Count), shareCell(r.CPUNS, r.HostNS)})
 		}
 	}

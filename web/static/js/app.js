@@ -21,7 +21,13 @@ for (const table of document.querySelectorAll("table")) {
 }
 
 // echarts is large, so it loads only when a chart has room on the page: not in a closed tab.
+// A timeline is drawn first.
+const timelineFirst = new Promise((resolve) => {
+  document.addEventListener("timeline-drawn", resolve, { once: true });
+  setTimeout(resolve, document.querySelector("stream-timeline") ? 2000 : 0);
+});
 const charts = new ResizeObserver(async (entries) => {
+  await timelineFirst;
   for (const { target, contentRect } of entries) {
     if (contentRect.width > 0) (await import("./chart.js")).draw(/** @type {HTMLElement} */ (target));
   }
