@@ -98,7 +98,7 @@ func TestListFilters(t *testing.T) {
 func TestSearchWhereEveryRunHasItsOwnName(t *testing.T) {
 	s := startWithRuns(t, 1200)
 	pgtest.Exec(t, s.DatabaseURL, `UPDATE runs SET name = 'job-' || id || '-end'`)
-	for query, want := range map[string][]int{"q=-R1-": {1}, "q=r999-": {999}, "q=pl2bl": {3}, "q=nothing": nil} {
+	for query, want := range map[string][]int{"q=-R1-": {1}, "q=r999-": {999}, "q=xy": nil, "q=pl2bl": {3}, "q=nothing": nil} {
 		if got := listAll(s, query); !slices.Equal(got, want) {
 			t.Errorf("%s gives %v, want %v", query, got, want)
 		}
@@ -146,7 +146,7 @@ func BenchmarkRunList(b *testing.B) {
 		pgtest.Exec(b, s.DatabaseURL, `VACUUM FULL ANALYZE runs`)
 	}
 	b.Run("unique names", func(b *testing.B) {
-		for _, query := range []string{"host=host-4", "q=gemm", "q=nothing"} {
+		for _, query := range []string{"host=host-4", "q=gemm", "q=nothing", "q=job", "q=r777"} {
 			compareLists(b, servers, query)
 		}
 	})

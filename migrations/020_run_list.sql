@@ -21,3 +21,8 @@ CREATE INDEX runs_by_name_and_duration ON runs (name, duration_ns, created_at, i
 -- A hash of the names of a run's kernels. A search reads the kernels of one run of each set.
 ALTER TABLE runs ADD kernel_set bigint NOT NULL DEFAULT 0;
 CREATE INDEX runs_by_kernel_set ON runs (kernel_set, created_at, id);
+
+-- For a search where nearly every run has a name of its own. pg_trgm does this, but not every server has it.
+CREATE FUNCTION trigrams(name text) RETURNS text[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    AS 'SELECT ARRAY(SELECT substr(lower(name), i, 3) FROM generate_series(1, length(lower(name)) - 2) i)';
+CREATE INDEX runs_by_trigram ON runs USING gin (trigrams(name)) WITH (fastupdate = off);

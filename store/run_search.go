@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,7 +11,7 @@ import (
 // Runs repeat few names, and few sets of kernels, many times. A search therefore looks at the
 // newest run of each name and of each set, and then asks for the runs that share those that matched.
 
-// mostHops is the number of names from which it is quicker to read the runs themselves.
+// mostHops is the number of names from which the index of their trigrams is quicker.
 const mostHops = 1000
 
 // saveKernelSet follows the saving of a run's kernels.
@@ -40,7 +41,8 @@ func (s *Store) searchCondition(ctx context.Context, text string, args *argument
 	case err != nil:
 		return "", err
 	case namesSeen == mostHops:
-		return "(strpos(lower(name), lower(" + args.add(text) + ")) > 0 OR kernel_set = ANY (" + args.add(sets) + "))", nil
+		return fmt.Sprintf(`(strpos(lower(name), lower(%[1]s)) > 0 AND trigrams(name) @> trigrams(%[1]s) OR kernel_set = ANY (%[2]s))`,
+			args.add(text), args.add(sets)), nil
 	case newest == nil:
 		return "false", nil
 	}
