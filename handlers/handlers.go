@@ -36,7 +36,14 @@ type Config struct {
 }
 
 // OIDC names an OpenID Connect provider, and who may come in through it.
-type OIDC = sso.Config
+type OIDC struct {
+	Issuer, ClientID, ClientSecret string
+	// Scopes are asked for besides openid, email and profile.
+	Scopes []string
+	// Allow says who may sign in, and Admins who is made an admin. A rule is a verified email
+	// address, "@" and its domain, "group:" and a name in the groups claim, or "*" for everybody.
+	Allow, Admins []string
+}
 
 type server struct {
 	cfg   Config
@@ -52,7 +59,7 @@ type server struct {
 func New(cfg Config) http.Handler {
 	s := &server{cfg: cfg, store: cfg.Store, log: cmp.Or(cfg.Log, slog.Default()), receiving: make(chan struct{}, mostUploads)}
 	if cfg.OIDC.Issuer != "" {
-		s.sso = sso.New(cfg.OIDC)
+		s.sso = sso.New(sso.Config(cfg.OIDC))
 	}
 	mux := chi.NewRouter()
 	mux.Use(s.observe, securityHeaders, s.refuseOtherSites, limitBody, s.compress, middleware.GetHead)

@@ -67,7 +67,7 @@ func (f databaseFlags) locate(ctx context.Context, how postgres.Config) (cfg sto
 		return cfg, nil, err
 	}
 	// The system's temporary folder may be small, or in memory.
-	cfg = store.Config{URL: cluster.URL("postgres"), TempDir: filepath.Join(how.Dir, "tmp")}
+	cfg = store.Config{URL: cluster.URL("postgres"), TempDir: postgres.TempDir(how.Dir)}
 	return cfg, cluster.Stop, nil
 }
 

@@ -51,26 +51,43 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	bound := listener.Addr().(*net.TCPAddr)
 	web.Open = bound.IP.IsLoopback() && !c.RequireLogin && web.PublicURL == nil && c.OIDCIssuer == ""
 	return c.run(ctx, server.Config{Listener: listener, Web: web}, func(ctx context.Context, db *store.Store) error {
-		if c.Demo {
-			if err := demo.Add(ctx, db); err != nil {
-				return err
-			}
-		}
-		hasUsers, err := db.HasUsers(ctx)
-		if err != nil {
+		if err := c.logState(ctx, db, bound, web.Open); err != nil {
 			return err
 		}
-		slog.Info("serving", "address", bound.String(), "login", hasUsers || !web.Open)
-		if !hasUsers && !web.Open && c.OIDCIssuer == "" {
-			slog.Warn("nobody can sign in yet; make the first admin with: streamgap user create --name NAME")
-		}
+		address := localURL(bound.IP.String(), strconv.Itoa(bound.Port))
 		if web.PublicURL != nil {
-			fmt.Println(web.PublicURL)
-		} else {
-			fmt.Println(localURL(bound.IP.String(), strconv.Itoa(bound.Port)))
+			address = web.PublicURL.String()
 		}
+		if !c.Demo {
+			fmt.Println(address)
+			return nil
+		}
+		if err := demo.Add(ctx, db); err != nil {
+			return err
+		}
+		// The address comes last, so that the log of the demo's runs does not bury it.
+		go func() {
+			demo.Wait(ctx, db)
+			fmt.Println(address)
+		}()
 		return nil
 	})
+}
+
+// logState says how the server is reached, and warns of what it cannot do yet.
+func (c *serveCommand) logState(ctx context.Context, db *store.Store, bound net.Addr, open bool) error {
+	hasUsers, err := db.HasUsers(ctx)
+	if err != nil {
+		return err
+	}
+	slog.Info("serving", "address", bound.String(), "login", hasUsers || !open)
+	if !hasUsers && !open && c.OIDCIssuer == "" {
+		slog.Warn("nobody can sign in yet; make the first admin with: streamgap user create --name NAME")
+	}
+	if c.Workers == 0 && c.DatabaseURL == "" {
+		slog.Warn("uploads will stay queued: there are no workers here, and no other process can use a private Postgres")
+	}
+	return nil
 }
 
 // localURL is where this machine reaches a server that listens on host and port.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"time"
 
 	"github.com/streamgap/streamgap/store"
 )
@@ -51,4 +52,14 @@ func Add(ctx context.Context, db *store.Store) error {
 		}
 	}
 	return nil
+}
+
+// Wait gives the workers a few seconds to get through the queue.
+func Wait(ctx context.Context, db *store.Store) {
+	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
+	defer cancel()
+	for queued := true; queued; time.Sleep(100 * time.Millisecond) {
+		backlog, err := db.Backlog(ctx)
+		queued = err == nil && backlog.Runs > 0
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -116,6 +117,8 @@ func finalReason(err error, earlierErrors int, lastAttempt bool) string {
 	switch {
 	case errors.As(err, &refusal{}):
 		return err.Error()
+	case isCrash && (strings.Contains(crashed.stderr, "out of memory") || strings.Contains(crashed.stderr, "cannot allocate memory")):
+		return "the system refused the analysis more memory: record less, or let the server have more"
 	case isCrash && crashed.state.Exited():
 		return "the analysis crashed on this file, which is a bug in Streamgap; the server's log has the details"
 	case isCrash && earlierErrors >= 2:

@@ -22,6 +22,7 @@ func TestWhichFailuresAreTriedAgain(t *testing.T) {
 	}{
 		{refusal{errors.New("not a trace")}, 0, false, "not a trace"},
 		{ended("exit 2"), 0, false, "a bug in Streamgap"},
+		{crash{stderr: "fatal error: runtime: out of memory"}, 0, false, "more memory"},
 		{killed, 0, false, ""},
 		{killed, 2, false, "out of memory"},
 		{outage, 20, false, ""},

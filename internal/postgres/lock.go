@@ -25,7 +25,7 @@ type folderLock struct{ file *os.File }
 
 // claim locks the data folder. A visitor that finds a server there gets its cluster instead.
 func claim(ctx context.Context, cfg Config) (lock folderLock, visited *Cluster, err error) {
-	file, err := os.OpenFile(filepath.Join(cfg.Dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(cfg.Dir, "lock"), os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return lock, nil, fmt.Errorf("cannot lock the data folder: %w. Run as its owner, or choose another with --data-dir", err)
 	}

@@ -55,6 +55,7 @@ func (c *Cluster) Stop() { c.stop() }
 
 const (
 	clusterFolder = "postgres"
+	logFile       = "postgres.log"
 	superuser     = "streamgap"
 	// The port only names the socket.
 	port       = "5432"
@@ -87,6 +88,10 @@ func Start(ctx context.Context, cfg Config) (_ *Cluster, err error) {
 		}
 	}()
 
+	if err := os.MkdirAll(TempDir(cfg.Dir), 0o700); err != nil {
+		return nil, err
+	}
+	defer leaveToOwner(cfg.Dir, lock.file.Name(), TempDir(cfg.Dir), filepath.Join(cfg.Dir, logFile))
 	server, err := prepare(ctx, cfg)
 	if err != nil {
 		return nil, err
@@ -114,6 +119,9 @@ func Start(ctx context.Context, cfg Config) (_ *Cluster, err error) {
 	}
 	return cluster, nil
 }
+
+// TempDir is a data folder's place for temporary files.
+func TempDir(dataDir string) string { return filepath.Join(dataDir, "tmp") }
 
 // waitFor asks until the answer is yes or an error.
 func waitFor(ctx context.Context, done func() (bool, error)) error {

@@ -86,6 +86,16 @@ func (s *server) own(path string) error {
 	return os.Lchown(path, int(s.account.Uid), int(s.account.Gid))
 }
 
+// leaveToOwner gives what root made in a user's data folder to that user, who may run the next server.
+func leaveToOwner(dir string, paths ...string) {
+	if info, err := os.Stat(dir); err == nil && os.Geteuid() == 0 {
+		owner := info.Sys().(*syscall.Stat_t)
+		for _, path := range paths {
+			_ = os.Lchown(path, int(owner.Uid), int(owner.Gid))
+		}
+	}
+}
+
 // handOver mends the owner and mode of a cluster that was copied.
 func (s *server) handOver() error {
 	info, err := os.Stat(s.cluster)

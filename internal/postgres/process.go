@@ -109,11 +109,11 @@ func (s *server) readPIDFile() (pid int, status string) {
 }
 
 func (s *server) openLog() (*os.File, error) {
-	path := filepath.Join(s.Dir, "postgres.log")
+	path := filepath.Join(s.Dir, logFile)
 	if info, err := os.Stat(path); err == nil && info.Size() > 10<<20 {
 		_ = os.Rename(path, path+".old")
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, 0o600)
 }
 
 func spawn(cmd *exec.Cmd) (*process, error) {

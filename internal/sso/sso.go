@@ -16,14 +16,10 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// Config names a provider, and who may come in through it.
+// Config is handlers.OIDC, which explains the fields.
 type Config struct {
 	Issuer, ClientID, ClientSecret string
-	// Scopes are asked for besides openid, email and profile.
-	Scopes []string
-	// Allow says who may sign in, and Admins who is made an admin. A rule is a verified email
-	// address, "@" and its domain, "group:" and a name in the groups claim, or "*" for everybody.
-	Allow, Admins []string
+	Scopes, Allow, Admins          []string
 }
 
 // Provider is a Config in use. It is safe for concurrent use.
