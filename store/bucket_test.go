@@ -28,6 +28,7 @@ func startSeaweed(t *testing.T) (store.S3, *minio.Client) {
 		t.Fatal(err)
 	}
 	server := exec.Command(weed, "-logtostderr", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
+		"-master.electionTimeout=500ms", "-master.heartbeatInterval=100ms",
 		"-master.volumeSizeLimitMB=64", "-volume.max=30", "-volume.minFreeSpace=1MiB", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0",
 		"-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock")
 	var endpoint string
@@ -38,7 +39,12 @@ func startSeaweed(t *testing.T) (store.S3, *minio.Client) {
 			t.Fatal(err)
 		}
 		held, endpoint = append(held, listener), listener.Addr().String()
-		server.Args = append(server.Args, fmt.Sprintf("-%s=%d", flag, listener.Addr().(*net.TCPAddr).Port))
+		port := listener.Addr().(*net.TCPAddr).Port
+		server.Args = append(server.Args, fmt.Sprintf("-%s=%d", flag, port))
+		if part, ok := strings.CutSuffix(flag, ".port.grpc"); ok {
+			// No flag moves these sockets.
+			t.Cleanup(func() { os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, port)) })
+		}
 	}
 	for _, listener := range held {
 		listener.Close()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -34,7 +35,9 @@ func TestABadFileFailsItsOwnRunOnceWithTheReason(t *testing.T) {
 		if run := s.Wait(id); run.State != api.Failed || !strings.Contains(run.Error, reason) || strings.Contains(run.Error, temp) {
 			t.Errorf("it is %s with %q, want %q", run.State, run.Error, reason)
 		}
-		s.Get("/runs/" + id).Want(http.StatusOK).Says(reason)
+		if page := s.Get("/runs/" + id).Want(http.StatusOK).Body; !strings.Contains(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page, ""), reason) {
+			t.Errorf("its page lacks %q", reason)
+		}
 	}
 	if most := pgtest.Value[int](t, s.DatabaseURL, `SELECT max(attempt) FROM river_job`); most != 1 {
 		t.Errorf("a file was tried %d times", most)
