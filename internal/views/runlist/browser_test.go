@@ -57,6 +57,14 @@ func TestUploading(t *testing.T) {
 	b.Drop(700, 300, file(t, "notes.json", `{"shopping": ["milk"]}`))
 	b.WaitText(".failure", "not a trace")
 	b.Shots("failed")
+	pgtest.Exec(t, s.DatabaseURL, `UPDATE runs SET error = 'an old reason' WHERE state = 'failed'`)
+	b.Open(b.URL())
+	b.WaitText(".failure", "old reason")
+	servertest.Eventually(t, "the first job has ended", func() bool {
+		return pgtest.Value[bool](t, s.DatabaseURL, `SELECT count(*) = 0 FROM river_job WHERE kind = 'ingest' AND finalized_at IS NULL`)
+	})
+	b.Click("[data-retry]")
+	b.WaitText(".failure", "not a trace")
 	b.Confirm(".empty [data-delete-run]")
 	wantRuns(t, b, "", "encode-bad")
 

@@ -69,5 +69,5 @@ func (p Page) agentCommand(open bool) string {
 	if open {
 		return command
 	}
-	return "export STREAMGAP_TOKEN=...  # make one on your account page\n" + command
+	return "export STREAMGAP_TOKEN=...  # make one under Account, Tokens\n" + command
 }

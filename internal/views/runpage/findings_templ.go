@@ -565,7 +565,7 @@ func (p Page) evidence(f analysis.Finding) templ.Component {
 				}
 			}
 			if len(f.Culprits) > 1 {
-				templ_7745c5c3_Err = p.foldedTable(culprits(f), "The worst "+human.Plural(len(f.Culprits), "culprit"), "").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = p.foldedTable(culprits(f), human.Plural(len(f.Culprits), "culprit")+", worst first", "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -49,6 +49,8 @@ func TestFromTheVerdictToItsEvidence(t *testing.T) {
 		b.Drag(tracks.X+200, tracks.Y+60, tracks.X+500, tracks.Y+60)
 		b.Wait("#panel-selection section:not([hidden])")
 		b.Until(fmt.Sprintf("(top => top > %f && top < innerHeight - 100)(document.getElementById('tabs').getBoundingClientRect().top)", tracks.Y+60))
+		b.Press(kb.Escape)
+		b.Until("getComputedStyle(document.getElementById('tabs')).position === 'static'")
 		b.Resize(1440, 900)
 	})
 
@@ -94,6 +96,15 @@ func TestFromTheVerdictToItsEvidence(t *testing.T) {
 		b.WaitText("#panel-details", "loop")
 		wantIn(t, "the link of a CSV", browsertest.Eval[string](b, "document.querySelector('a[href*=\"kernels.csv\"]').href"), "range=loop")
 	})
+
+	t.Log("the filter of a long table, by a word that only the whole names have")
+	open(b, s.Upload("train-bad.sqlite.gz", "name=train").URL+"?tab=kernels")
+	const shown = "[data-table=kernels] tbody tr:not([hidden])"
+	all := b.Count(shown)
+	b.Type("[data-filter=kernels]", "VOID")
+	if n := b.Count(shown); n == 0 || n >= all {
+		t.Errorf("the filter leaves %d of %d kernels", n, all)
+	}
 }
 
 func TestAQueuedRunShowsProgressAndOpensByItself(t *testing.T) {
