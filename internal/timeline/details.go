@@ -248,7 +248,7 @@ func (d *describer) describeCall() {
 		d.link("Ended by", Awaits, work.id)
 		awaited := d.mention(work)
 		d.out.Story = fmt.Sprintf("It waited until %s ended on %s.", awaited.Text, the(awaited.Track))
-		d.out.Callout = fmt.Sprintf("%s waits %s for %s", d.out.Text, human.Duration(call.length()), the(awaited.Track))
+		d.out.Callout = fmt.Sprintf("%s waits %s for %s", d.out.Text, human.Duration(awaited.To-call.start), the(awaited.Track))
 	}
 	d.link("Event recorded by", Before, call.links[callRecord])
 	d.link("Inside", NoFlow, call.links[callRange])

@@ -87,7 +87,7 @@ func checkStories(t *testing.T, s *shelf) {
 		{GapLane, 5000, []string{"thread 101 was blocked in cudaStreamSynchronize", "Culprit (culprit): cudaStreamSynchronize"}},
 		{GapLane, 10_500, []string{"queued behind cuEventRecord on the default stream", "Culprit (culprit): cuEventRecord"}},
 		{CallLane, 100, []string{"Launched (after): detect<float> on stream 1 at 250"}},
-		{CallLane, 1000, []string{"It waited until detect<float> ended on stream 1.", "Ended by (awaits): detect<float>", "leaves stream 1 idle for 200 ns"}},
+		{CallLane, 1000, []string{"It waited until detect<float> ended on stream 1.", "Ended by (awaits): detect<float>", "waits 4 µs for stream 1, and leaves stream 1 idle for 200 ns"}},
 		{CallLane, 10_100, []string{"holds up stream 2 for 3.5 µs"}},
 		{CallLane, 15_000, []string{"CUDA call: cudaLaunchKernel (failed)", "cudaLaunchKernel fails with cudaErrorInvalidConfiguration"}},
 		{RangeLane, 0, []string{"frame 12: 900 ns on the host, 4.75 µs on the GPU", "ends 4.1 µs after the range"}},

@@ -135,8 +135,9 @@ func (b *Builder) threadTracks(threads []int32) []Track {
 			Minor: most > 0 && lanes.launches <= most/minorThread, Lanes: lanes.all(),
 		})
 	}
+	feeds := func(t Track) bool { return b.threads[t.Owner].launches > most/2 }
 	slices.SortFunc(tracks, func(x, y Track) int {
-		return cmp.Or(trueFirst(!x.Minor, !y.Minor), cmp.Compare(b.t.Threads[x.Owner].TID, b.t.Threads[y.Owner].TID))
+		return cmp.Or(trueFirst(feeds(x), feeds(y)), trueFirst(!x.Minor, !y.Minor), cmp.Compare(b.t.Threads[x.Owner].TID, b.t.Threads[y.Owner].TID))
 	})
 	return tracks
 }

@@ -1,7 +1,7 @@
 // Finds what is drawn at a point of the tracks.
 import { duration, count } from "../js/format.js";
 import { firstAfter } from "./lanes.js";
-import { whole } from "./paint-lane.js";
+import { whole } from "./paint-buckets.js";
 import { topOf, visibleBlocks } from "./sheet.js";
 /** @import {Piece} from "./lanes.js" */
 /** @import {Model} from "./model.js" */

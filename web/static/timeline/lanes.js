@@ -146,16 +146,17 @@ function decode({ spans, buckets }, answer, request) {
   }
   const fill = bytes(buckets?.fill);
   const varints = bytes(buckets?.texts);
-  let at = 0;
-  const texts = Array.from(fill, (filled) => {
-    if (!filled) return "";
+  /** @type {string[]} */
+  const texts = Array(fill.length).fill("");
+  for (let i = 0, at = 0; i < fill.length; i++) {
+    if (!fill[i]) continue;
     let text = 0;
     for (let shift = 0, more = true; more; shift += 7, at++) {
       text |= (varints[at] & 127) << shift;
       more = varints[at] > 127;
     }
-    return answer.texts[text];
-  });
+    texts[i] = answer.texts[text];
+  }
   const causes = Object.fromEntries(Object.entries(buckets?.causes ?? {}).map(([code, fills]) => [code, bytes(fills)]));
   return { ...piece, buckets: { ns: answer.bucket_ns, fill, texts, causes } };
 }

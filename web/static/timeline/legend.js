@@ -1,6 +1,6 @@
 // The legend of the causes that occur in the run. A click hides a cause, or shows it again.
 import { toggle } from "./model.js";
-import { stacking } from "./paint-lane.js";
+import { stacking } from "./paint-buckets.js";
 import { paintMarks } from "./paint-tracks.js";
 import { make } from "./parts.js";
 import { Scene } from "./scene.js";

@@ -1,5 +1,5 @@
 // The strip of the whole run: streams at work rise from its middle, and streams held up hang from it.
-import { paintStack } from "./paint-lane.js";
+import { paintStack } from "./paint-buckets.js";
 import { dragging } from "./pointer.js";
 /** @import {Model} from "./model.js" */
 /** @import {Scene} from "./scene.js" */

@@ -1,7 +1,8 @@
 // Draws the tracks' canvas.
 import { firstAfter } from "./lanes.js";
 import { paintPrediction } from "./mended.js";
-import { bucketsInView, eachPiece, paintLane } from "./paint-lane.js";
+import { bucketsInView } from "./paint-buckets.js";
+import { eachPiece, paintLane } from "./paint-lane.js";
 import { ticksOf } from "./paint-ruler.js";
 import { paintInterval, paintSelection } from "./paint-selection.js";
 import { markHeight } from "./rows.js";

@@ -141,7 +141,8 @@ export class Scene {
  */
 function wrap(text, fits) {
   if (fits(text)) return [text];
-  const [first, ...words] = text.split(" ");
+  // A figure stays with its unit.
+  const [first, ...words] = text.split(/ (?![nµm]?s\b)/);
   const lines = [first];
   for (const word of words) {
     const longer = `${lines.at(-1)} ${word}`;
