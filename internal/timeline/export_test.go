@@ -31,17 +31,17 @@ func TestAnExportHoldsTheIntervalWithItsFlows(t *testing.T) {
 	if err := json.Unmarshal(out.Bytes(), &file); err != nil {
 		t.Fatal(err)
 	}
-	slices, flows := map[string]string{}, map[int64]string{}
+	spans, flows := map[string]string{}, map[int64]string{}
 	for _, e := range file.TraceEvents {
 		switch e.Ph {
 		case "X":
-			slices[e.Name] = string(e.TS + "+" + e.Dur)
+			spans[e.Name] = string(e.TS + "+" + e.Dur)
 		case "s", "f":
 			flows[e.ID] += e.Ph + string(e.TS)
 		}
 	}
-	if slices["Convert"] != "5.000+1.000" || slices[markup] != "0.020+0.010" || slices["Held by the default stream"] == "" || slices["resize"] != "" {
-		t.Errorf("its slices are %q", slices)
+	if spans["Convert"] != "5.000+1.000" || spans[markup] != "0.020+0.010" || spans["Held by the default stream"] == "" || spans["resize"] != "" {
+		t.Errorf("its events are %q", spans)
 	}
 	for _, flow := range flows {
 		if flow == "f5.000s0.300" {

@@ -117,7 +117,7 @@ func (p page) spread(x, y float64) {
 	}
 }
 
-func TestItKeepsDrawingWhileItFetchesAndDropsStaleRequests(t *testing.T) {
+func TestItKeepsDrawingThroughSlowStaleAndFailedRequests(t *testing.T) {
 	server, p := servertest.Start(t), newPage(t)
 	p.open(server.Upload("encode-bad.sqlite.gz", "").URL + "?from=300000000&to=310000000")
 	before := p.picture()
@@ -139,6 +139,13 @@ func TestItKeepsDrawingWhileItFetchesAndDropsStaleRequests(t *testing.T) {
 	if p.picture() == before {
 		t.Error("the picture did not change")
 	}
+
+	browsertest.Eval[bool](p.Browser, "(window.working = fetch, window.fetch = () => Promise.reject(new TypeError()), true)")
+	p.Press("n")
+	p.WaitText(part("error"), "The server did not answer")
+	browsertest.Eval[bool](p.Browser, "(window.fetch = working, true)")
+	p.drawn()
+	p.Until("document.querySelector('" + part("error") + "').hidden")
 }
 
 func TestABrokenAddressStillOpens(t *testing.T) {

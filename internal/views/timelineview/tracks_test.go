@@ -40,8 +40,8 @@ func TestEightGPUsOfTwoHundredStreamsStayUsable(t *testing.T) {
 	rows(208)
 	p.Click(head("stream 1401") + " .tl-pin")
 	p.drawn()
-	const mostLanesAskedFor = `performance.getEntriesByType("resource").flatMap((r) => new URL(r.name).searchParams.get("lanes")?.split(",") ?? []).length`
-	if lanes := browsertest.Eval[int](p.Browser, mostLanesAskedFor); lanes > 250 {
+	const lanesAskedFor = `performance.getEntriesByType("resource").flatMap((r) => new URL(r.name).searchParams.get("lanes")?.split(",") ?? []).length`
+	if lanes := browsertest.Eval[int](p.Browser, lanesAskedFor); lanes > 250 {
 		t.Errorf("it asked for %d lanes, far more than are in sight", lanes)
 	}
 	canvas := p.Box(part("tracks"))
