@@ -8,3 +8,6 @@ linters:
     paths: [node_modules]
 formatters:
   enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
