@@ -29,6 +29,10 @@ func TestSliceIsDeliveredWhileTheProgramRunsOn(t *testing.T) {
 	agent.finish().expect(0, "survived")
 }
 
+func TestArmedCollectorLeavesCUPTIAloneUntilTriggered(t *testing.T) {
+	newHost(t, plain).run("run --armed -- program init launch=1 subscribed").expect(0, "detached")
+}
+
 func TestProfilerCallsBoundTheRecording(t *testing.T) {
 	underSanitizers(t, func(t *testing.T, h *host) {
 		agent := h.start("run -o out.sgap --profiler-range -- program init callers start launch=20 stop callers loop")
@@ -48,7 +52,9 @@ func TestArmedAgentRecordsAgainAndAgain(t *testing.T) {
 		h.awaitFile("streamgap-run-*/*.sock")
 		for slice := 1; slice <= 2; slice++ {
 			name := fmt.Sprintf("out-%d.sgap", slice)
-			h.run("trigger --duration 800ms").expect(0, "Wrote "+name)
+			if triggered := h.run("trigger --duration 1s"); triggered.status != 0 {
+				t.Fatal(triggered.log, agent.finish().log)
+			}
 			checkSlice(t, h.read(name))
 		}
 		agent.finish().expect(0)

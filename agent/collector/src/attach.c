@@ -1,3 +1,6 @@
+// A subscribed CUPTI slows launches even while it traces nothing, so we subscribe only when the
+// first slice begins. We never leave: cuptiFinalize would give the launches their speed back, but
+// with CUPTI 13.0 it ends programs that use graphs in "unspecified launch failure".
 #include "attach.h"
 
 #include <dlfcn.h>
@@ -18,7 +21,9 @@ enum { ERROR_INSUFFICIENT_PRIVILEGES = 35, ERROR_MULTIPLE_SUBSCRIBERS = 39 };
 
 struct cupti cupti;
 
-static enum { UNTRIED, ATTACHED, FAILED } _Atomic state;
+// A CUPTI that has REFUSED is asked again for the next slice.
+static _Atomic enum state { UNTRIED, UNUSABLE, REFUSED, LOADED, ATTACHED } state;
+static CUresult (*driver_stream_id)(CUstream, unsigned long long *);
 static CUpti_SubscriberHandle subscriber;
 static char failure[400];
 static int driver_version;
@@ -50,6 +55,7 @@ static bool load_driver(void) {
   CUresult (*version)(int *) = dlsym(driver, "cuDriverGetVersion");
   if (version) version(&driver_version);
   cupti.ContextFlags = dlsym(driver, "cuCtxGetFlags");
+  driver_stream_id = dlsym(driver, "cuStreamGetId");
   if (!driver_version || driver_version / 1000 >= CUPTI_MAJOR) return true;
   return FAIL("CUPTI %d is too new for this driver, which supports CUDA %d.%d. Name an older one with --cupti, or update the driver.",
               CUPTI_MAJOR, driver_version / 1000, driver_version % 1000 / 10);
@@ -107,39 +113,46 @@ static void stop_capture(void) {
   for (size_t i = 0; i < LENGTH(resource_kinds); i++) cupti.ActivityDisable(resource_kinds[i]);
 }
 
-static bool subscribe(bool watch_profiler) {
+static bool subscribe(void) {
   if (!check(cupti.Subscribe(&subscriber, calls_callback, NULL))) return false;
   apis_load();
   set_flag(ATTRIBUTE_ZEROED_BUFFERS);
   set_flag(ATTRIBUTE_PER_THREAD_BUFFERS);
   if (CUPTI_MAJOR >= 12 && !check(cupti.ActivityRegisterTimestampCallback(now))) return false;
-  if (!check(cupti.ActivityRegisterCallbacks(buffers_lend, buffers_take_back))) return false;
-  if (watch_profiler) enable_callbacks(true, true);
-  return true;
+  return check(cupti.ActivityRegisterCallbacks(buffers_lend, buffers_take_back));
 }
 
-static void give_up(void) {
-  if (subscriber) {
+static void conclude(bool succeeded, enum state otherwise) {
+  if (!succeeded && subscriber) {
     stop_capture();
     cupti.Unsubscribe(subscriber);
+    subscriber = NULL;
   }
-  say("%s The program goes on unrecorded.", failure);
-  state = FAILED;
+  if (!succeeded) say("%s The program goes on unrecorded.", failure);
+  state = succeeded ? ATTACHED : otherwise;
 }
 
 void attach(bool watch_profiler, bool capture) {
-  if (load_driver() && load_cupti() && subscribe(watch_profiler) && (!capture || check(start_capture(false))))
-    state = ATTACHED;
-  else
-    give_up();
+  if (!load_driver() || !load_cupti()) conclude(false, UNUSABLE);
+  else if (capture || watch_profiler) conclude(subscribe() && (!capture || check(start_capture(false))), REFUSED);
+  else state = LOADED;
+  if (watch_profiler && attached()) enable_callbacks(true, true);
 }
 
 bool attached(void) { return state == ATTACHED; }
 
 void attach_capture(bool on) {
-  if (!attached()) return;
-  if (!on) stop_capture();
-  else if (!check(start_capture(true))) give_up();
+  if (state == UNTRIED || state == UNUSABLE) return;
+  if (on) conclude((attached() || subscribe()) && check(start_capture(true)), REFUSED);
+  else if (attached()) stop_capture();
+}
+
+bool attach_stream_id(CUstream stream, uint32_t *id) {
+  unsigned long long wide;
+  if (attached()) return cupti.GetStreamIdEx(NULL, stream, 0, id) == CUPTI_SUCCESS;
+  if (state == UNTRIED || !driver_stream_id || driver_stream_id(stream, &wide) != CUDA_SUCCESS) return false;
+  *id = (uint32_t)wide;
+  return true;
 }
 
 bool attach_describe(void) {
@@ -147,7 +160,8 @@ bool attach_describe(void) {
     case ATTACHED:
       output_write(RECORD(KIND_VERSIONS, NULL, (uint64_t)driver_version, cupti_version));
       return true;
-    case FAILED:
+    case UNUSABLE:
+    case REFUSED:
       output_write(RECORD(KIND_NOTICE, failure, NOTICE_FAILED, 1));
       return true;
     default:

@@ -85,8 +85,7 @@ static void name_thread_w(uint32_t id, const wchar_t *name) { name_thread_a(id, 
 static void name_stream_a(CUstream stream, const char *name) {
   bool is_default = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
   uint32_t id;
-  if (!is_default && attached() && cupti.GetStreamIdEx(NULL, stream, 0, &id) == CUPTI_SUCCESS)
-    facts_add(RECORD(KIND_STREAM_NAME, name, id));
+  if (!is_default && attach_stream_id(stream, &id)) facts_add(RECORD(KIND_STREAM_NAME, name, id));
 }
 static void name_stream_w(CUstream stream, const wchar_t *name) { name_stream_a(stream, nvtx_narrow(name, &(struct utf8){0})); }
 

@@ -22,6 +22,7 @@ type collector struct {
 	opts     Options
 	build    toolkit.Collector
 	resolver symbols.Resolver
+	launched bool
 }
 
 // FindCollector returns a collector for the first CUPTI that fits the driver and has one.
@@ -82,10 +83,22 @@ func (c *collector) Command(words []string) child.Command {
 	if c.opts.Files {
 		variables = append(variables, "LD_PRELOAD="+strings.TrimSpace(os.Getenv("LD_PRELOAD")+" "+c.build.Library))
 	}
+	c.launched = true
 	return child.New(words, variables...)
 }
 
-func (c *collector) Begin(_ context.Context, slice int) error { return c.opts.announce(slice) }
+// Begin gives a running program time to attach CUPTI, which would otherwise come out of the slice.
+func (c *collector) Begin(ctx context.Context, slice int) error {
+	if err := c.opts.announce(slice); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	for c.launched && !c.writing(slice) && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return nil
+}
 
 // Ended lets the slice rest for a moment, in case another process has yet to start its part.
 func (c *collector) Ended(slice int) bool {

@@ -15,11 +15,11 @@ typedef union {
   CUpti_ActivityStream stream;
 } activity;
 
-static CUpti_CallbackFunc subscriber;
+static _Atomic CUpti_CallbackFunc subscriber;
 static atomic_bool callbacks[3][2048], kinds[CUPTI_ACTIVITY_KIND_COUNT];
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static uint64_t (*timestamp)(void);
+static _Atomic CUpti_TimestampCallbackFunc timestamp;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t *buffer;
@@ -76,13 +76,16 @@ void standin_describe(CUpti_ActivityKind kind) {
 }
 
 void standin_work(const struct call *call, CUpti_ActivityKind kind, uint32_t stream) {
-  uint64_t start = timestamp ? timestamp() : 0;
+  CUpti_TimestampCallbackFunc clock = timestamp;
+  uint64_t start = clock ? clock() : 0;
 #define WORK .kind = kind, .start = start, .end = start + 100, .contextId = CONTEXT_ID, .streamId = stream, .correlationId = call->correlation
   if (kind == CUPTI_ACTIVITY_KIND_MEMCPY)
     emit((activity){.copy = {WORK, .bytes = 4096, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE}});
   else
     emit((activity){.kernel = {WORK, .name = call->kernel, .gridX = 8, .gridY = 1, .gridZ = 1, .blockX = 256, .blockY = 1, .blockZ = 1}});
 }
+
+int standin_subscribed(void) { return subscriber != NULL; }
 
 void standin_starve(void) {
   pthread_mutex_lock(&lock);
@@ -91,10 +94,11 @@ void standin_starve(void) {
 }
 
 static void call_back(struct call *call, CUpti_ApiCallbackSite site) {
-  if (!callbacks[call->domain][call->id]) return;
+  CUpti_CallbackFunc callback = subscriber;
+  if (!callback || !callbacks[call->domain][call->id]) return;
   CUpti_CallbackData data = {.callbackSite = site, .functionParams = call->arguments, .functionReturnValue = &call->result, .symbolName = call->kernel,
                              .context = (CUcontext)call, .contextUid = CONTEXT_ID, .correlationId = call->correlation};
-  subscriber(NULL, call->domain, call->id, &data);
+  callback(NULL, call->domain, call->id, &data);
 }
 
 void cudaStandinEnter(struct call *call) {
@@ -108,6 +112,7 @@ void cudaStandinLeave(struct call *call) { call_back(call, CUPTI_API_EXIT); }
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *user) {
   const char *refusal = getenv("STANDIN_REFUSAL");
   if (refusal) return (CUptiResult)atoi(refusal);
+  if (subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber = callback;
   *handle = (CUpti_SubscriberHandle)&subscriber;
   return CUPTI_SUCCESS;
@@ -149,7 +154,7 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 
 CUptiResult cuptiGetVersion(uint32_t *version) SUCCEED(*version = CUPTI_API_VERSION)
 CUptiResult cuptiGetResultString(CUptiResult result, const char **text) SUCCEED(*text = "CUPTI_ERROR_OF_THE_STAND_IN")
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) SUCCEED(0)
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) SUCCEED(subscriber = NULL)
 CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain, CUpti_CallbackId id) SUCCEED(callbacks[domain][id] = on)
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc r, CUpti_BuffersCallbackCompleteFunc c) SUCCEED((request = r, complete = c))
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) SUCCEED(timestamp = clock)

@@ -120,6 +120,7 @@ int main(int argc, char **argv) {
     STEP("start") cudaCall(DRIVER(cuProfilerStart, {0}));
     STEP("stop") cudaCall(DRIVER(cuProfilerStop, {0}));
     STEP("open") printf("%d\n", fopen(text, "r") || open(text, O_RDONLY) >= 0 ? 0 : errno);
+    STEP("subscribed") puts(standin_subscribed() ? "attached" : "detached");
     STEP("starve") standin_starve();
     STEP("file-limit") setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)n, (rlim_t)n});
     STEP("close-all") for (int fd = 3; fd < 1024; fd++) close(fd);

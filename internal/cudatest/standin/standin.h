@@ -29,5 +29,6 @@ void standin_create_stream(uint32_t id);
 void standin_describe(CUpti_ActivityKind kind);
 // standin_work makes the activity record for a launch or a copy.
 void standin_work(const struct call *call, CUpti_ActivityKind kind, uint32_t stream);
+int standin_subscribed(void);
 // standin_starve makes CUPTI keep its buffers, as it does while their work runs.
 void standin_starve(void);

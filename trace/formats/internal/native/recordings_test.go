@@ -111,6 +111,7 @@ func TestEachExampleHasItsFindingAndItsFixHasNot(t *testing.T) {
 		{"texture-bad", "texture-fixed", "failed-call", "cudaLaunchKernel"},
 		{"texture-bad", "texture-fixed", "suspect-buffer", "tensor"},
 		{"texture-twice", "texture-bars", "suspect-buffer", "tensor"},
+		{"texture-twice-nsys", "texture-fixed", "suspect-buffer", "tensor"},
 	} {
 		for name, want := range map[string]string{c.bad: c.subject, c.fixed: ""} {
 			report, err := analysis.Analyze(recording(t, name), analysis.Options{})
