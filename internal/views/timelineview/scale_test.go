@@ -152,7 +152,8 @@ func measureBrowser(b *testing.B, run api.Run) {
 	}
 	for zoom := 2.0; zoom < 1e6; zoom *= 10 {
 		whole := float64(run.DurationNS)
-		p.open(fmt.Sprintf("%s?from=%.0f&to=%.0f", run.URL, whole/2-whole/zoom, whole/2))
+		// This tab has no charts, which would be drawn during the first frames.
+		p.open(fmt.Sprintf("%s?tab=selection&from=%.0f&to=%.0f", run.URL, whole/2-whole/zoom, whole/2))
 		_, err := chromedp.Call(p.Context(), performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"})
 		check(b, err)
 		canvas := p.Box(part("tracks"))
