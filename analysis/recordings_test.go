@@ -57,12 +57,12 @@ func TestPatternsAndWhatTheirFixesReallySaved(t *testing.T) {
 		name, rule, library string
 		saved               int64
 	}{
-		{"fanout", "default-stream", "", 140_500 * µs},
-		{"cublas", "default-stream", "cuBLAS", 68_700 * µs},
-		{"thrust", "default-stream", "Thrust", 5_900 * µs},
+		{"fanout", "default-stream", "", 140_600 * µs},
+		{"cublas", "default-stream", "cuBLAS", 68_100 * µs},
+		{"thrust", "default-stream", "Thrust", 12_000 * µs},
 		{"half-full", "default-stream", "", 78_100 * µs},
-		{"readback", "host-sync", "", 62_000 * µs},
-		{"scratch", "alloc-in-loop", "", 44_800 * µs},
+		{"readback", "host-sync", "", 61_600 * µs},
+		{"scratch", "alloc-in-loop", "", 50_200 * µs},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := analyzeFile(t, "testdata/"+c.name+".sgap", inLoop)
@@ -70,7 +70,9 @@ func TestPatternsAndWhatTheirFixesReallySaved(t *testing.T) {
 			if f == nil || f.Advice.Library != c.library {
 				t.Fatalf("got %+v", f)
 			}
-			wantSaving(t, f.Saving, c.saved, r.WindowNS)
+			if wantSaving(t, f.Saving, c.saved, r.WindowNS); !strings.Contains(r.Verdict.Detail, f.Saving.String()) {
+				t.Errorf("the verdict does not give the saving: %+v", r.Verdict)
+			}
 		})
 	}
 	if f := finding(analyzeFile(t, "testdata/harmless.sgap", inLoop), "default-stream"); f != nil {

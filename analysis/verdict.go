@@ -19,6 +19,10 @@ func (s *study) verdict(ranked []*suspect) Verdict {
 			if first.Saving != nil && r.Replay.Saving != nil {
 				v.Detail += s.hostBound(r.Replay.Saving.High, " Even with every fix, the GPU")
 			}
+			// A burnt core outranks a small loss of time, but must not hide it.
+			if at := slices.IndexFunc(ranked, func(f *suspect) bool { return f.Severity != Info && f.Saving != nil }); at > 0 && first.place == placeLast {
+				v.Detail += " Time is lost elsewhere: " + ranked[at].Summary + " " + ranked[at].Cost
+			}
 			return v
 		}
 	}
