@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -46,8 +47,9 @@ type Cluster struct {
 
 // URL is the address of the named database.
 func (c *Cluster) URL(database string) string {
-	return "postgres://" + superuser + "@/" + database + "?" +
-		url.Values{"host": {c.socketDir}, "port": {port}, "sslmode": {"disable"}}.Encode()
+	query := url.Values{"host": {c.socketDir}, "port": {port}, "sslmode": {"disable"}}.Encode()
+	// Postgres's clients do not read a plus sign as a space.
+	return "postgres://" + superuser + "@/" + database + "?" + strings.ReplaceAll(query, "+", "%20")
 }
 
 // Stop shuts the cluster down, unless it is being visited.

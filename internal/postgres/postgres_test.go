@@ -96,6 +96,18 @@ func TestTheLifeOfAnAwkwardFolder(t *testing.T) {
 	wantRefusal(t, cfg, "not a database's folder")
 }
 
+// On macOS the default folder is in "Application Support".
+func TestTheAddressKeepsASocketsOddCharacters(t *testing.T) {
+	const folder = "/Application Support/c++ é 100%20 #1 a=b&c?"
+	cfg, err := pgx.ParseConfig((&Cluster{socketDir: folder}).URL("postgres"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if cfg.Host != folder {
+		t.Errorf("it names %q", cfg.Host)
+	}
+}
+
 func write(t *testing.T, path, text string) {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
