@@ -109,10 +109,28 @@ func (c *child) work() (*answer, error) {
 		return nil, err
 	}
 	c.send(message{Progress: read})
-	limit := cmp.Or(c.Limits.Time, formats.DefaultLimits().Time)
-	time.AfterFunc(limit, func() {
-		c.end(nil, refusal{fmt.Errorf("analysing the trace took longer than the limit of %s: record less, or raise --max-time", limit)})
-	})
+	return within(cmp.Or(c.Limits.Time, formats.DefaultLimits().Time), func() (*answer, error) { return c.answer(t) })
+}
+
+// within refuses the trace if its analysis outlasts the limit. An analysis cannot be interrupted,
+// so it runs on until the process ends.
+func within(limit time.Duration, analyze func() (*answer, error)) (*answer, error) {
+	var done *answer
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		done, err = analyze()
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return done, err
+	case <-time.After(limit):
+		return nil, refusal{fmt.Errorf("analysing the trace took longer than the limit of %s: record less, or raise --max-time", limit)}
+	}
+}
+
+func (c *child) answer(t *trace.Trace) (*answer, error) {
 	t.Meta.Host, t.Meta.Driver, t.Meta.Commit = cmp.Or(c.Host, t.Meta.Host), cmp.Or(c.Driver, t.Meta.Driver), cmp.Or(c.Commit, t.Meta.Commit)
 	done := &answer{Meta: t.Meta, Devices: t.Devices, Duration: t.Duration}
 	report, err := c.analyze(t)

@@ -11,8 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/streamgap/streamgap/trace"
@@ -63,6 +61,9 @@ func delegate(ctx context.Context, o order, r *result, progress func(float64)) e
 	return err
 }
 
+// runtimeSettings are all that a child gets of our environment, which may hold credentials.
+var runtimeSettings = []string{"GOCOVERDIR", "GODEBUG", "GOGC", "GOMAXPROCS", "GOMEMLIMIT", "GORACE", "GOTRACEBACK"}
+
 func childCommand(ctx context.Context) (*exec.Cmd, error) {
 	// This path stays the running program when an upgrade replaces its file.
 	program := "/proc/self/exe"
@@ -74,9 +75,12 @@ func childCommand(ctx context.Context) (*exec.Cmd, error) {
 	}
 	child := exec.CommandContext(ctx, program)
 	child.Args = []string{childName}
-	child.Env = slices.DeleteFunc(append(os.Environ(), "TZ=UTC"), func(setting string) bool {
-		return !strings.HasPrefix(setting, "GO") && !strings.HasPrefix(setting, "TZ=")
-	})
+	child.Env = []string{"TZ=UTC"}
+	for _, name := range runtimeSettings {
+		if value, set := os.LookupEnv(name); set {
+			child.Env = append(child.Env, name+"="+value)
+		}
+	}
 	// In a group of its own, it does not hear Ctrl-C while we wait for it to finish.
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return child, nil
