@@ -68,7 +68,7 @@ func (c *checker) Work(ctx context.Context, job *river.Job[store.RegressionJob])
 	if err != nil {
 		return err
 	}
-	eras := split(slices.DeleteFunc(history, func(other store.Run) bool { return other.Range != run.Range || other.Source != run.Source }))
+	eras := split(slices.DeleteFunc(history, func(other store.Run) bool { return !alike(run, other) }))
 	// Runs become ready in any order, so this one may be on either side of a change.
 	for i := 1; i < len(eras); i++ {
 		base, next, newest := eras[i-1].last(), eras[i].first(), i == len(eras)-1
@@ -88,6 +88,11 @@ func (c *checker) Work(ctx context.Context, job *river.Job[store.RegressionJob])
 	return c.closeMended(ctx, eras[len(eras)-1].first())
 }
 
+// alike says whether the times of two runs may be compared.
+func alike(a, b store.Run) bool {
+	return a.Host == b.Host && a.GPU == b.GPU && a.Range == b.Range && a.Source == b.Source
+}
+
 func split(history []store.Run) (eras []era) {
 	for i, run := range history {
 		if i == 0 || run.Driver != history[i-1].Driver || run.Commit != history[i-1].Commit {
@@ -105,7 +110,7 @@ func (c *checker) judge(ctx context.Context, base, next era) error {
 	if len(changes(verdict)) == 0 {
 		return nil
 	}
-	comparison, err := c.compare(ctx, verdict.BaseRuns, verdict.NewRuns, is.Range)
+	comparison, err := c.compare(ctx, verdict.BaseRuns, verdict.NewRuns, is)
 	if comparison == nil {
 		return err
 	}
@@ -125,10 +130,10 @@ func (c *checker) closeMended(ctx context.Context, newest era) error {
 		return err
 	}
 	for _, r := range open {
-		if r.Host != now.Host || r.NewDriver == now.Driver && r.NewCommit == now.Commit {
+		if r.NewDriver == now.Driver && r.NewCommit == now.Commit {
 			continue
 		}
-		comparison, err := c.compare(ctx, r.BaseRuns, newest.ids(), now.Range)
+		comparison, err := c.compare(ctx, r.BaseRuns, newest.ids(), now)
 		if comparison != nil && isMended(comparison.Change, r.Change) {
 			err = c.store.CloseRegression(ctx, r.ID, store.RegressionMended)
 		}
@@ -144,21 +149,29 @@ func isMended(now, regressed analysis.Change) bool {
 	return now.Percent < smallestPercent && now.High < regressed.Percent
 }
 
-// compare returns neither a comparison nor an error where the runs cannot be compared, as when
-// they have been deleted.
-func (c *checker) compare(ctx context.Context, base, next []string, window string) (*analysis.Comparison, error) {
+// compare leaves out the runs that have been deleted, or are not like the model. Where that leaves
+// nothing to compare, it returns neither a comparison nor an error.
+func (c *checker) compare(ctx context.Context, base, next []string, model store.Run) (*analysis.Comparison, error) {
 	var sides [2][]analysis.Run
 	for side, ids := range [][]string{base, next} {
 		for _, id := range ids {
-			report, err := c.store.Report(ctx, id, window)
-			if _, unfit := errors.AsType[*store.WindowError](err); unfit || errors.Is(err, store.ErrNotFound) {
-				continue
-			} else if err != nil {
+			if report, err := c.reportIfAlike(ctx, id, model); err == nil {
+				sides[side] = append(sides[side], analysis.Run{Report: report})
+			} else if !errors.Is(err, store.ErrNotFound) {
 				return nil, err
 			}
-			sides[side] = append(sides[side], analysis.Run{Report: report})
 		}
 	}
 	comparison, _ := analysis.Compare(sides[0], sides[1], analysis.CompareOptions{})
 	return comparison, nil
+}
+
+func (c *checker) reportIfAlike(ctx context.Context, id string, model store.Run) (*analysis.Report, error) {
+	run, err := c.store.Run(ctx, id)
+	if err != nil {
+		return nil, err
+	} else if !alike(run, model) {
+		return nil, store.ErrNotFound
+	}
+	return c.store.Report(ctx, id, run.Range)
 }

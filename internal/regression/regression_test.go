@@ -137,6 +137,19 @@ func TestOnlyLikeIsComparedWithLike(t *testing.T) {
 	}
 }
 
+func TestAFasterGPUOfTheSameHostMendsNothing(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	h.add(fast, 1, "name=live&host=a&commit=c1")
+	h.add(slow, 1, "name=live&host=a&commit=c2")
+	if _, err := h.db.Exec(t.Context(), `UPDATE runs SET gpu = 'another model'`); err != nil {
+		t.Fatal(err)
+	}
+	h.add(fast, 1, "name=live&host=a&commit=c3")
+	h.add(fast, 1, "name=live&host=a&commit=c4")
+	h.expect("live", "open: live got 19% slower on a after the commit changed from c1 to c2.")
+}
+
 func TestMoreRunsWithdrawAMarkButNeverUndoADismissal(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
