@@ -42,10 +42,10 @@ func (d Delivery) Check() error {
 	return err
 }
 
-// Deliver uploads a recording, and writes its link and top findings to log, or else what went
+// submit uploads a recording, and writes its link and top findings to log, or else what went
 // wrong. If it cannot upload, as with no Server or a cancelled ctx, it copies the file to the spool.
 // Unless it reports the recording safe, the file is the only copy and the caller must keep it.
-func (d Delivery) Deliver(ctx context.Context, path string, log io.Writer) (safe bool) {
+func (d Delivery) submit(ctx context.Context, path string, log io.Writer) (safe bool) {
 	courier, err := d.courier(log)
 	if err != nil {
 		writeError(log, err)

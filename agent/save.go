@@ -59,9 +59,9 @@ func (s *session) deliver(ctx context.Context, path string, isOutput bool, log i
 			fmt.Fprintf(log, "Wrote %s (%s).\n", human.Line(path), human.Bytes(info.Size()))
 		}
 		if s.Server != "" {
-			s.Deliver(ctx, path, log)
+			s.submit(ctx, path, log)
 		}
-	} else if s.Deliver(ctx, path, log) {
+	} else if s.submit(ctx, path, log) {
 		os.Remove(path)
 	} else {
 		s.keepFolder = true
