@@ -2,6 +2,7 @@ package formats_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,7 +33,11 @@ func benchmarkBeside(b *testing.B, data []byte, peer string, run func(path strin
 }
 
 func BenchmarkKineto(b *testing.B) {
-	benchmarkBeside(b, []byte(manyKernels(200_000)), "encoding-json", func(path string) error {
+	events := make([]string, 200_000)
+	for i := range events {
+		events[i] = kernelEvent(fmt.Sprint("k", i%100), 10+2*i)
+	}
+	benchmarkBeside(b, []byte(kinetoFile(events...)), "encoding-json", func(path string) error {
 		var decoded any
 		return json.Unmarshal(must(os.ReadFile(path)), &decoded)
 	})
