@@ -92,6 +92,12 @@ func TestTheViewFollowsWheelPointerAndKeys(t *testing.T) {
 		t.Errorf("Back shows %v, not %v", after, whole)
 	}
 
+	browsertest.Eval[bool](p.Browser, "document.querySelector('"+part("finding")+"').focus() ?? true")
+	p.moves(p.keys("w"))
+	x, y = p.at("stream 14", 302e6)
+	p.Hover(x, y)
+	p.WaitText(".tl-cursor-time", " ms")
+
 	p.Press("?")
 	p.WaitText("#timeline-help", "Zoom to the selection")
 	p.Press(kb.Escape)
@@ -160,6 +166,20 @@ func TestABrokenAddressStillOpens(t *testing.T) {
 		if view := p.view(); view.length() <= 0 || view.length() > 1.1*float64(run.DurationNS) {
 			t.Errorf("%s shows %v", query, view)
 		}
+	}
+}
+
+func TestBackLeavesALinkToASearchOrAnEvent(t *testing.T) {
+	server, p := servertest.Start(t), newPage(t)
+	run := server.Upload("encode-bad.sqlite.gz", "")
+	for _, query := range []string{"?find=detect", "?sel=2.5"} {
+		p.Open(server.URL)
+		p.open(run.URL + query)
+		if event, view := p.marked(), p.view(); event.From < view.From || event.To > view.To {
+			t.Errorf("%s selects %v, outside %v", query, event, view)
+		}
+		p.back()
+		p.Until("location.pathname === '/'")
 	}
 }
 

@@ -208,8 +208,11 @@ func TestMarkupInNamesStaysText(t *testing.T) {
 	p.selects(markup, func() { p.ClickAt(x, y) })
 	p.Press("m")
 	p.WaitText(panel+" table", "</script>")
-	browsertest.Eval[bool](p.Browser, fmt.Sprintf("%s.setMarkers([{from: 0, to: 9000, label: %q}]).then(() => true)", timelineJS, markup))
+	browsertest.Eval[bool](p.Browser, fmt.Sprintf("%s.setMarkers(Array(2).fill({from: 0, to: 9000, label: %q})).then(() => true)", timelineJS, markup))
 	p.WaitText(part("markers"), "</script>")
+	if first, second := p.Box(part("markers")+" :first-child"), p.Box(part("markers")+" :last-child"); second.X < first.X+10 {
+		t.Errorf("the flag at %v hides the one at %v", second, first)
+	}
 	if images := p.Count("main img"); images != 0 {
 		t.Errorf("markup made %d images", images)
 	}

@@ -2,6 +2,7 @@ import { find } from "../js/dom.js";
 import { duration } from "../js/format.js";
 import { toast } from "../js/toast.js";
 import { readAddress, writeAddress } from "./address.js";
+import { showCursor } from "./cursor.js";
 import { offerExports } from "./export.js";
 import { Findings } from "./findings.js";
 import { showHeads } from "./heads.js";
@@ -91,6 +92,7 @@ export class TimelineElement extends HTMLElement {
     const timeline = (this.#timeline = { model, selector, findings, search, setMarkers: showMarkers(model, parts) });
 
     showHeads(model, parts);
+    showCursor(model, parts);
     showLegend(model, parts, stage);
     showPanel(model, parts, {
       visit: (id) => selector.visit({ id }).then(() => this.#intoSight()),
@@ -155,22 +157,24 @@ function restore(timeline, query) {
   model.update({ ...rest, details, view: view ?? padded(model.config.window, 0.01) }, "none");
   // Only now is there room to scroll in.
   model.update({ scroll }, "none");
-  if (rest.selected && !details) selector.load({ id: rest.selected }, "none");
   if (!view) go(timeline, query, "none");
+  else if (rest.selected && !details) selector.load({ id: rest.selected }, "none");
 }
 
 /**
- * Goes to what a link names: a stretch, a finding or a search; else to the leading finding.
+ * Goes to what a link names: a stretch, an event, a finding or a search; else to the leading finding.
  * @param {Timeline} timeline
  * @param {URLSearchParams} query
  * @param {Recording} recording
  */
-function go({ model, findings, search }, query, recording) {
+function go({ model, selector, findings, search }, query, recording) {
   const { config } = model;
-  const { view, mark, finding, instance, mended, find } = readAddress(query, config.prefix);
+  const { view, mark, selected, finding, instance, mended, find } = readAddress(query, config.prefix);
   if (view) model.update({ view, mark }, recording);
   else if (mark) model.update({ view: padded(mark, 0.25), mark }, recording);
+  else if (selected) selector.load({ id: selected }, "none").then((details) => details && selector.zoomTo(recording));
   else if (finding) findings.show(finding, instance, mended, recording);
-  else if (find) search.start(find);
+  // Were the first match a step of its own, Back would come here and search again, and never leave the page.
+  else if (find) search.start(find, recording === "none" ? "replace" : "gesture");
   else if (!config.prefix) findings.show(config.lead, 1, false, recording);
 }

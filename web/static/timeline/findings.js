@@ -1,6 +1,7 @@
 import { count } from "../js/format.js";
 import { loadPrediction } from "./mended.js";
 import { laneOf, padded } from "./model.js";
+import { ping } from "./ping.js";
 /** @import {Model, Recording} from "./model.js" */
 /** @import {Parts} from "./parts.js" */
 /** @import {Selector} from "./selector.js" */
@@ -9,6 +10,7 @@ import { laneOf, padded } from "./model.js";
 /** Steps through a finding's instances, and shows it mended. */
 export class Findings {
   #model;
+  #parts;
   #selector;
 
   /**
@@ -18,6 +20,7 @@ export class Findings {
    */
   constructor(model, parts, selector) {
     this.#model = model;
+    this.#parts = parts;
     this.#selector = selector;
     const chooser = /** @type {HTMLSelectElement} */ (parts.get("finding"));
     chooser.addEventListener("change", () => this.show(chooser.value, 1, false, "step"));
@@ -71,6 +74,7 @@ export class Findings {
     const related = details.links.find(({ flow }) => flow === "victim") ?? details.links.find(({ flow }) => flow);
     if (related) this.#selector.reveal(laneOf(related.id), follow);
     this.#selector.reveal(laneOf(details.id), follow);
+    if (recording !== "none") ping(model, this.#parts, details);
   }
 
   /** @param {number} by */

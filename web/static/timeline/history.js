@@ -3,7 +3,7 @@ import { writeAddress } from "./address.js";
 import { addressed } from "./model.js";
 /** @import {Model, State} from "./model.js" */
 
-/** A gesture ends after so long without a change. */
+/** A gesture ends after so long without a change, unless it is a drag that still holds its button. */
 const restMs = 700;
 /** Browsers limit how often the address may change. */
 const delayMs = 150;
@@ -17,6 +17,9 @@ export function keepHistory(model, restore) {
   let pending = null;
   let timer = 0;
   let movedAt = -Infinity;
+  let pressedAt = Infinity;
+  addEventListener("pointerdown", () => (pressedAt = performance.now()), true);
+  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => (pressedAt = Infinity), true);
 
   const flush = () => {
     clearTimeout(timer);
@@ -30,7 +33,8 @@ export function keepHistory(model, restore) {
       if (pending) pending.state = model.state;
       return;
     }
-    const push = recording === "step" || (recording === "gesture" && performance.now() - movedAt > restMs);
+    const rested = performance.now() - movedAt > restMs && movedAt < pressedAt;
+    const push = recording === "step" || (recording === "gesture" && rested);
     if (recording !== "replace") movedAt = recording === "gesture" ? performance.now() : -Infinity;
     if (push) flush();
     pending = { state: model.state, push: push || Boolean(pending?.push) };

@@ -51,7 +51,8 @@ export function steerByKeys(model, parts, selector, findings) {
   };
 
   document.addEventListener("keydown", (event) => {
-    const typing = event.target instanceof Element && event.target.closest("input:not([type=checkbox]), textarea, select, [contenteditable]");
+    // The chooser of findings keeps the focus after a choice, which is just when the keys are wanted.
+    const typing = event.target instanceof Element && event.target.closest("input:not([type=checkbox]), textarea, select:not([data-part]), [contenteditable]");
     // Some layouts make [ and ] with AltGr or Option.
     const chord = (event.ctrlKey && !event.getModifierState("AltGraph")) || event.metaKey || (event.altKey && !"[]".includes(event.key));
     if (active !== parts || typing || chord || event.defaultPrevented || document.querySelector("dialog[open]")) return;

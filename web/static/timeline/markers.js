@@ -3,6 +3,10 @@ import { make } from "./parts.js";
 /** @import {Parts} from "./parts.js" */
 /** @import {Marker} from "./types.js" */
 
+/** A flag's widths, in pixels. */
+const widest = 160;
+const stub = 22;
+
 /**
  * Shows the page's markers, such as comments, as flags on the ruler.
  * @param {Model} model
@@ -14,14 +18,19 @@ export function showMarkers(model, parts) {
   let flags = [];
   const place = () => {
     const { view } = model.state;
+    let free = 0;
     for (const { marker, flag } of flags) {
       flag.hidden = marker.to < view.from || marker.from > view.to;
-      flag.style.left = `${Math.max((marker.from - view.from) / model.scale, 0)}px`;
+      if (flag.hidden) continue;
+      // Each leaves a stub of the one before it in sight. One that began earlier leaves the ruler readable.
+      const left = Math.max((marker.from - view.from) / model.scale, free);
+      free = left + stub;
+      Object.assign(flag.style, { left: `${left}px`, maxWidth: `${marker.from < view.from ? stub : widest}px` });
     }
   };
   model.watch(["view", "width"], place);
   return (markers) => {
-    flags = markers.map((marker) => {
+    flags = markers.toSorted((a, b) => a.from - b.from).map((marker) => {
       const onclick = () => {
         model.update({ mark: { from: marker.from, to: Math.max(marker.to, marker.from + 1) } }, "replace");
         parts.emit("timeline-marker", marker);

@@ -89,7 +89,7 @@ export function paintGaps(scene, spans, band) {
     pen.fillStyle = theme.hatch(cause);
     pen.fillRect(left, band.top, width, band.height);
     if (width < 70) continue;
-    const caption = cause === "default-stream" && band.onDefaultStream ? "waits for all other streams" : gapCaptions[cause]?.(spans.texts[i]);
+    const caption = cause === "default-stream" && band.onDefaultStream ? "waits for blocking streams" : gapCaptions[cause]?.(spans.texts[i]);
     const text = scene.fit(caption ?? "", width - 20);
     if (text) scene.captions.push(() => paintCaption(scene, text, left + width / 2, band.top + band.height / 2, cause, opacity));
   }

@@ -1,7 +1,7 @@
 import { count } from "../js/format.js";
 import { padded } from "./model.js";
 import { Latest } from "./server.js";
-/** @import {Model} from "./model.js" */
+/** @import {Model, Recording} from "./model.js" */
 /** @import {Parts} from "./parts.js" */
 /** @import {Selector} from "./selector.js" */
 /** @import {Match} from "./types.js" */
@@ -50,17 +50,21 @@ export class Search {
   /**
    * Searches for a name from a table, and goes to its first match from the view on.
    * @param {string} name
+   * @param {Recording} [recording]
    */
-  start(name) {
+  start(name, recording) {
     // A name there may be cut short, or stand for several that differ in numbers.
     this.#model.update({ find: name.replace(/…$/, "") }, "replace");
-    this.step(false);
+    this.step(false, recording);
   }
 
-  /** @param {boolean} backward */
-  step(backward) {
+  /**
+   * @param {boolean} backward
+   * @param {Recording} [recording]
+   */
+  step(backward, recording = "gesture") {
     clearTimeout(this.#timer);
-    this.#stepping = this.#stepping.then(() => this.#go(backward));
+    this.#stepping = this.#stepping.then(() => this.#go(backward, recording));
   }
 
   /**
@@ -77,20 +81,23 @@ export class Search {
     if (match) this.#parts.write("match-place", match.count === 1 ? "1 match" : `${match.count ? count(match.count) : "No"} matches`);
   }
 
-  /** @param {boolean} backward */
-  async #go(backward) {
+  /**
+   * @param {boolean} backward
+   * @param {Recording} recording
+   */
+  async #go(backward, recording) {
     const { details, view } = this.#model.state;
     const inSight = details && details.to >= view.from && details.from <= view.to;
     const cursor = inSight ? { from: details.from, id: details.id } : { from: backward ? view.to : view.from, id: "0.0" };
     const match = await this.#ask({ ...cursor, direction: backward ? "back" : "on" });
     if (!match) return;
     if (match.count === 0) return this.#parts.write("match-place", "No matches");
-    const found = await this.#selector.visit({ id: match.id });
+    const found = await this.#selector.visit({ id: match.id }, recording);
     this.#parts.write("match-place", `${count(match.position)} of ${count(match.count)}`);
     this.#model.update({ found: found?.text ?? null }, "none");
     // A match that would be lost among its neighbours is brought close enough to tell apart.
     if (found && (found.to - found.from) * 20 < this.#model.scale) {
-      this.#model.update({ view: padded({ from: found.from, to: Math.max(found.to, found.from + 1000) }, 100) }, "gesture");
+      this.#model.update({ view: padded({ from: found.from, to: Math.max(found.to, found.from + 1000) }, 100) }, recording);
     }
   }
 }

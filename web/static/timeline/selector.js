@@ -64,19 +64,20 @@ export class Selector {
   /**
    * Selects an event that may be out of sight, and brings it in.
    * @param {Record<string, string | number>} query
+   * @param {Recording} [recording]
    * @returns {Promise<Details | null>}
    */
-  async visit(query) {
-    const details = await this.load(query, "gesture");
+  async visit(query, recording = "gesture") {
+    const details = await this.load(query, recording);
     if (!details) return null;
     const { view } = this.#model.state;
     const span = view.to - view.from;
     if (details.to <= view.from || details.from >= view.to) {
       const from = details.from - Math.max(span - (details.to - details.from), span / 5) / 2;
-      this.#model.update({ view: { from, to: from + span } }, "gesture");
+      this.#model.update({ view: { from, to: from + span } }, recording);
     }
     const { bottom, height } = this.#parts.get("scroller").getBoundingClientRect();
-    this.reveal(laneOf(details.id), "gesture", Math.min(Math.max(bottom + panelHeight - innerHeight, 0), height / 2));
+    this.reveal(laneOf(details.id), recording, Math.min(Math.max(bottom + panelHeight - innerHeight, 0), height / 2));
     this.#parts.emit("timeline-select");
     return details;
   }
@@ -148,11 +149,14 @@ export class Selector {
     if (!same) this.#parts.emit("timeline-select");
   }
 
-  /** Zooms to the selected event, else to the measured interval. */
-  zoomTo() {
+  /**
+   * Zooms to the selected event, else to the measured interval.
+   * @param {Recording} [recording]
+   */
+  zoomTo(recording = "step") {
     const { details, mark } = this.#model.state;
     const interval = details ?? mark;
-    if (interval) this.#model.update({ view: padded(interval, details ? 0.5 : 0.05) }, "step");
+    if (interval) this.#model.update({ view: padded(interval, details ? 0.5 : 0.05) }, recording);
     if (details) this.reveal(laneOf(details.id), "replace");
   }
 
