@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/streamgap/streamgap/agent/internal/spool"
@@ -158,6 +159,34 @@ func TestAStalledOrInterruptedUploadIsSpooled(t *testing.T) {
 	interrupted := newRig(t, func(w http.ResponseWriter, r *http.Request) { interrupt(); hang(w, r) })
 	if err := interrupted.Deliver(ctx, file(t, "a trace"), params); !errors.Is(err, ErrSpooled) || !errors.Is(err, errInterrupted) {
 		t.Errorf("interrupted: %v", err)
+	}
+}
+
+// slowStorer is a server in memory that takes that long to store what it has read.
+type slowStorer time.Duration
+
+func (s slowStorer) RoundTrip(r *http.Request) (*http.Response, error) {
+	_, _ = io.Copy(io.Discard, r.Body)
+	if !Sleep(r.Context(), time.Duration(s)) {
+		return nil, r.Context().Err()
+	}
+	recorder := httptest.NewRecorder()
+	answer(202, `{"id": "r1", "url": "https://streamgap.invalid/runs/r1"}`)(recorder, r)
+	return recorder.Result(), nil
+}
+
+func TestAServerGetsTimeToStoreALargeFile(t *testing.T) {
+	r, large := newRig(t, accept), file(t, "")
+	if err := os.Truncate(large, 10*slowestStoring); err != nil {
+		t.Fatal(err)
+	}
+	for extra, delivered := range map[time.Duration]bool{9 * time.Second: true, 11 * time.Second: false} {
+		synctest.Test(t, func(t *testing.T) {
+			r.Client.http.Transport = slowStorer(r.Client.stallTimeout + extra)
+			if _, err := r.Client.post(t.Context(), large, params, io.Discard); (err == nil) != delivered {
+				t.Errorf("%s past the timeout: %v", extra, err)
+			}
+		})
 	}
 }
 

@@ -22,6 +22,10 @@ import (
 // from the spool, another time.
 const longestPause = time.Minute
 
+// slowestStoring is in bytes a second. A server answers only once it has put the whole file into its
+// database or bucket, and giving up on it meanwhile would undo that at every try.
+const slowestStoring = 2_000_000
+
 var (
 	errInterrupted = errors.New("the upload was interrupted")
 	errStalled     = errors.New("stalled")
@@ -72,8 +76,13 @@ func (c *Client) post(ctx context.Context, path string, params url.Values, log i
 	defer watchdog.Stop()
 	bar := newBar(log, params.Get("name"), info.Size())
 	defer func() { _ = bar.Finish() }()
-	body := &meter{io.LimitReader(file, info.Size()), func(n int) {
-		watchdog.Reset(c.stallTimeout)
+	unsent := &io.LimitedReader{R: file, N: info.Size()}
+	body := &meter{unsent, func(n int) {
+		patience := c.stallTimeout
+		if unsent.N == 0 {
+			patience += time.Duration(info.Size()/slowestStoring) * time.Second
+		}
+		watchdog.Reset(patience)
 		_ = bar.Add(n)
 	}}
 
@@ -87,7 +96,7 @@ func (c *Client) post(ctx context.Context, path string, params url.Values, log i
 	request.Header.Set("Expect", "100-continue")
 	switch err := c.do(request, &run); {
 	case err != nil && errors.Is(context.Cause(ctx), errStalled):
-		return run, c.failf(setup, "did not respond for %s", c.stallTimeout)
+		return run, c.failf(setup, "did not respond for over %s", c.stallTimeout)
 	case err == nil && (run.ID == "" || run.URL == ""):
 		return run, c.stranger()
 	default:
