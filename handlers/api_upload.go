@@ -79,7 +79,9 @@ func uploadParameters(r *http.Request) (store.Upload, error) {
 	}
 	for _, label := range query["label"] {
 		key, value, ok := strings.Cut(label, "=")
-		if !ok {
+		if label == "" {
+			continue
+		} else if !ok {
 			return upload, refuse(http.StatusBadRequest, "the label %.100q should be written as key=value", label)
 		}
 		upload.Labels[key] = value

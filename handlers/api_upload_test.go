@@ -66,4 +66,6 @@ func TestOneUploadSentManyTimesAtOnceMakesOneRun(t *testing.T) {
 		t.Errorf("statuses %v and %d jobs", counts, jobs)
 	}
 	s.Do(http.MethodPost, "/api/v1/runs?label=a=1", "the file").Want(http.StatusAccepted)
+	// An empty parameter is one that was left out.
+	s.Do(http.MethodPost, "/api/v1/runs?name=&label=&label=a=1&range=&host=&driver=", "the file").Want(http.StatusOK)
 }
