@@ -38,6 +38,18 @@ func (f *databaseFlags) AfterApply(command *kong.Context) error {
 	return nil
 }
 
+// sameDatabase is the flag that another command needs to reach this database. Without it, that
+// command would make a new one in the default folder.
+func (f databaseFlags) sameDatabase() string {
+	switch {
+	case f.DatabaseURL != "":
+		return " --database-url URL"
+	case f.DataDir != "":
+		return " --data-dir DIR"
+	}
+	return ""
+}
+
 // originalsFlags are shared by the commands that read or write uploaded files.
 type originalsFlags struct {
 	S3URL       string `group:"Storage" name:"s3-url" env:"STREAMGAP_S3_URL" placeholder:"URL" help:"Keep uploaded files in this bucket: https://HOST/BUCKET or https://HOST/BUCKET/PREFIX."`

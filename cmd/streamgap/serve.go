@@ -82,7 +82,7 @@ func (c *serveCommand) logState(ctx context.Context, db *store.Store, bound net.
 	}
 	slog.Info("serving", "address", bound.String(), "login", hasUsers || !open)
 	if !hasUsers && !open && c.OIDCIssuer == "" {
-		slog.Warn("nobody can sign in yet; make the first admin with: streamgap user create --name NAME")
+		slog.Warn("nobody can sign in yet; make the first admin with: streamgap user create --name NAME" + c.sameDatabase())
 	}
 	if c.Workers == 0 && c.DatabaseURL == "" {
 		slog.Warn("uploads will stay queued: there are no workers here, and no other process can use a private Postgres")

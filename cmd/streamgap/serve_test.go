@@ -105,6 +105,9 @@ func TestAStoppingServerFinishesItsUploads(t *testing.T) {
 	cmd.Env = append(cmd.Env, "STREAMGAP_DATABASE_URL="+pgtest.URL(t), "STREAMGAP_LOG_FORMAT=json", "STREAMGAP_PUBLIC_URL=", "STREAMGAP_OIDC_ALLOW=")
 	s := launch(t, cmd)
 	s.Get("/api/v1/runs").Want(http.StatusUnauthorized)
+	if !strings.Contains(s.log(), "user create --name NAME --database-url URL") {
+		t.Error("it does not say how to make the first admin in this database")
+	}
 	create := streamgap(t, "token", "create", "--name", "host", "--role", "upload")
 	create.Env = cmd.Env
 	token, _ := finish(t, create, 0)
