@@ -51,7 +51,7 @@ func (s *session) serveTriggers(ctx context.Context) {
 }
 
 func (s *session) serveTrigger(ctx context.Context, connection net.Conn) {
-	connection.SetReadDeadline(time.Now().Add(5 * time.Second))
+	_ = connection.SetReadDeadline(time.Now().Add(5 * time.Second))
 	var request triggerRequest
 	if json.NewDecoder(io.LimitReader(connection, 4096)).Decode(&request) != nil || request.Duration <= 0 {
 		return
@@ -87,6 +87,6 @@ func (l replyLog) Write(text []byte) (int, error) {
 }
 
 func (l replyLog) send(reply triggerReply) {
-	l.connection.SetWriteDeadline(time.Now().Add(5 * time.Second))
-	json.NewEncoder(l.connection).Encode(reply)
+	_ = l.connection.SetWriteDeadline(time.Now().Add(5 * time.Second))
+	_ = json.NewEncoder(l.connection).Encode(reply)
 }

@@ -72,7 +72,7 @@ func recordTest(ctx context.Context, with backend.Backend, program string) error
 	if err := command.Start(); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { command.Process.Kill() })()
+	defer context.AfterFunc(ctx, func() { _ = command.Process.Kill() })()
 	status := command.Supervise(nil)
 	with.End(ctx, 1)
 	if status != 0 {

@@ -122,7 +122,11 @@ func (h *host) start(arguments string, more ...string) *process {
 	return p
 }
 
-func (p *process) awaitLine() { p.output.ReadString('\n') }
+func (p *process) awaitLine() {
+	if _, err := p.output.ReadString('\n'); err != nil {
+		p.t.Fatal(err, p.await().log)
+	}
+}
 
 type outcome struct {
 	t           *testing.T

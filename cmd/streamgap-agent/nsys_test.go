@@ -48,7 +48,9 @@ func TestNsysPassesSignalsOnAndKeepsTheTrace(t *testing.T) {
 	h := newNsysHost(t)
 	agent := h.start("run -o out.sgap -- program push=frame pop say=ready sleep=60000")
 	agent.awaitLine()
-	agent.Process.Signal(syscall.SIGTERM)
+	if err := agent.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
 	agent.await().expect(128+int(syscall.SIGTERM), "Wrote out.sgap")
 	equal(t, "source", h.read("out.sgap").Source, "nsys")
 }

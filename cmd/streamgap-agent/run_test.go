@@ -45,7 +45,9 @@ func TestSignalsReachTheProgramAndKeepTheTrace(t *testing.T) {
 			h := newHost(t, plain)
 			agent := h.start("run -o out.sgap -- program init launch=5 sleep=1000 say=ready loop")
 			agent.awaitLine()
-			agent.Process.Signal(signal)
+			if err := agent.Process.Signal(signal); err != nil {
+				t.Fatal(err)
+			}
 			agent.await().expect(128 + int(signal))
 			if kernels := len(h.read("out.sgap").Ops); kernels < 5 {
 				t.Errorf("%d kernels", kernels)

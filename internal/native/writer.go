@@ -18,7 +18,7 @@ type Writer struct {
 // NewWriter starts an uncompressed file.
 func NewWriter(to io.Writer) *Writer {
 	w := &Writer{to: bufio.NewWriterSize(to, 64<<10)}
-	w.to.Write(append([]byte(Magic), Version))
+	_, _ = w.to.Write(append([]byte(Magic), Version))
 	return w
 }
 
@@ -40,9 +40,10 @@ func (w *Writer) Write(record *Record) {
 		w.err = fmt.Errorf("a record of %d bytes is too long for the format", length)
 	}
 	if w.err == nil {
-		w.to.Write(binary.AppendUvarint(append(w.to.AvailableBuffer(), byte(record.Kind)), uint64(length)))
-		w.to.Write(w.numbers)
-		w.to.Write(record.Text)
+		// bufio keeps its first error for Flush.
+		_, _ = w.to.Write(binary.AppendUvarint(append(w.to.AvailableBuffer(), byte(record.Kind)), uint64(length)))
+		_, _ = w.to.Write(w.numbers)
+		_, _ = w.to.Write(record.Text)
 	}
 }
 

@@ -118,7 +118,7 @@ func (c *collector) writing(slice int) bool {
 }
 
 func (c *collector) End(ctx context.Context, slice int) {
-	c.opts.announce(0)
+	_ = c.opts.announce(0)
 	// The collector waits two seconds for running work. A stopped process never answers.
 	ctx, cancel := context.WithTimeout(ctx, 4*time.Second)
 	defer cancel()

@@ -83,7 +83,7 @@ func (n *nsight) control(ctx context.Context, arguments ...string) error {
 	// The session's daemon inherits the output, and keeps it open.
 	command.WaitDelay = 100 * time.Millisecond
 	output, err := command.CombinedOutput()
-	n.log.Write(output)
+	_, _ = n.log.Write(output)
 	if err != nil && (command.ProcessState == nil || !command.ProcessState.Success()) {
 		return fmt.Errorf("nsys %s failed (%w): %s", arguments[0], err, lastWords(string(output)))
 	}
@@ -95,10 +95,10 @@ func (n *nsight) Ended(int) bool {
 }
 
 func (n *nsight) End(ctx context.Context, slice int) {
-	n.opts.announce(0)
+	_ = n.opts.announce(0)
 	if len(n.opts.files(fmt.Sprintf("%d-*", slice))) == 0 {
 		// A failure shows as a missing report.
-		n.control(ctx, "stop", n.sessionFlag())
+		_ = n.control(ctx, "stop", n.sessionFlag())
 	}
 }
 

@@ -29,7 +29,7 @@ func (n *nsight) wrap(launch, words []string) child.Command {
 		pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
 		// nsys makes the command the leader of a group.
 		if pid <= 1 || syscall.Kill(-pid, signal.(syscall.Signal)) != nil {
-			command.Process.Signal(signal)
+			_ = command.Process.Signal(signal)
 		}
 	}
 	return command

@@ -32,7 +32,7 @@ func New(words []string, variables ...string) Command {
 func (c Command) Supervise(signals <-chan os.Signal) int {
 	ended := make(chan struct{})
 	go func() {
-		c.Wait()
+		_ = c.Wait() // ProcessState says how it ended.
 		close(ended)
 	}()
 	for {
@@ -46,7 +46,7 @@ func (c Command) Supervise(signals <-chan os.Signal) int {
 			if c.Forward != nil {
 				c.Forward(signal)
 			} else if !fromTerminal(signal) {
-				c.Process.Signal(signal)
+				_ = c.Process.Signal(signal)
 			}
 		}
 	}

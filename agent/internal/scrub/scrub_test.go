@@ -67,7 +67,9 @@ func TestDamageIsAnError(t *testing.T) {
 	whole, _ := os.ReadFile(path)
 	garbled := append(whole[:103:103], bytes.Repeat([]byte{0xff}, len(whole))...)
 	for name, content := range map[string][]byte{"empty": nil, "cut": whole[:5000], "garbled": garbled} {
-		os.WriteFile(path, content, 0o600)
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
 		if Export(path) == nil {
 			t.Errorf("the %s file was taken for scrubbed", name)
 		}

@@ -79,7 +79,7 @@ func fingerprint(cupti CUPTI) string {
 	hash := sha256.New()
 	system, _ := os.ReadFile("/etc/os-release")
 	fmt.Fprintln(hash, runtime.GOARCH, cupti.Major, string(system))
-	fs.WalkDir(collector.Source, ".", func(path string, _ fs.DirEntry, _ error) error {
+	_ = fs.WalkDir(collector.Source, ".", func(path string, _ fs.DirEntry, _ error) error {
 		content, _ := collector.Source.ReadFile(path)
 		fmt.Fprintln(hash, path, string(content))
 		return nil

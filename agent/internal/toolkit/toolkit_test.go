@@ -12,7 +12,9 @@ func tree(t *testing.T, files ...string) (root string) {
 	root = t.TempDir()
 	for _, file := range files {
 		path := filepath.Join(root, file)
-		os.MkdirAll(filepath.Dir(path), 0o700)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
 		if err := os.WriteFile(path, nil, 0o700); err != nil {
 			t.Fatal(err)
 		}
@@ -38,7 +40,9 @@ func TestProgramsOwnWheelComesBeforeTheToolkit(t *testing.T) {
 
 func TestCUPTIIsNamedByLibraryFolderOrToolkit(t *testing.T) {
 	root := tree(t, "lib64/libcupti.so.2025.3.1")
-	os.Symlink("libcupti.so.2025.3.1", root+"/lib64/libcupti.so.13")
+	if err := os.Symlink("libcupti.so.2025.3.1", root+"/lib64/libcupti.so.13"); err != nil {
+		t.Fatal(err)
+	}
 	for _, path := range []string{"", "/lib64", "/lib64/libcupti.so.2025.3.1"} {
 		if found, err := Named(root + path); len(found) != 1 || found[0] != (CUPTI{root + "/lib64/libcupti.so.13", 13}) {
 			t.Errorf("%q: %v, %v", path, found, err)

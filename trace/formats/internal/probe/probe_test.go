@@ -98,7 +98,9 @@ func TestHeader(t *testing.T) {
 			need.Program(t, flags[0])
 			// The header comes twice, as it does in a program of several files.
 			second := filepath.Join(t.TempDir(), "second.c")
-			os.WriteFile(second, []byte("#include \"streamgap_probe.h\"\n"), 0o600)
+			if err := os.WriteFile(second, []byte("#include \"streamgap_probe.h\"\n"), 0o600); err != nil {
+				t.Fatal(err)
+			}
 			cudatest.Run(t, append(flags, "-Wall", "-Wextra", "-Wno-unused-parameter", "-pedantic", "-Werror",
 				"-I"+sources, "-isystem", cudatest.Includes(t)[0], "testdata/program.c", second, "-ldl", "-o", p[0])...)
 			checkShared(t, p)
