@@ -46,6 +46,9 @@ func (p Page) findingFigures(f analysis.Finding) []figure {
 			return clockFigures(p.Report.Ranges[i])
 		}
 	}
+	if f.Rule == "spin-wait" {
+		return []figure{{"CPU time burnt", human.Duration(f.StallNS)}}
+	}
 	var latency string
 	if f.LatencySaving != nil && f.LatencySaving.High > 0 && !p.Report.Iterations.Paced {
 		latency = span(*f.LatencySaving)
@@ -75,12 +78,17 @@ func byReason(unchecked []analysis.Unchecked) (groups []figure) {
 	return groups
 }
 
-func headFigures(report *analysis.Report) []figure {
-	var busy, total int64
+// gpuTime sums, over the GPUs, the time at work and the whole window.
+func gpuTime(report *analysis.Report) (busy, total int64) {
 	for _, d := range report.Devices {
 		busy += d.OneNS + d.SeveralNS
 		total += d.OneNS + d.SeveralNS + d.IdleNS
 	}
+	return busy, total
+}
+
+func headFigures(report *analysis.Report) []figure {
+	busy, total := gpuTime(report)
 	it := report.Iterations
 	return known(
 		figure{"Window", measured(report.WindowNS, human.Duration(report.WindowNS))},

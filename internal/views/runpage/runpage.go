@@ -113,7 +113,8 @@ func (p Page) tone() string {
 	if severity := p.leading().Severity; severity != "" {
 		return string(severity)
 	}
-	if !p.Report.Replay.Ran { // Too little was checked for a clean bill of health.
+	// No clean bill of health where too little was checked, or the GPU mostly idles for no known reason.
+	if busy, total := gpuTime(p.Report); !p.Report.Replay.Ran || busy < total/2 && !p.Report.Iterations.Paced {
 		return "info"
 	}
 	return "good"
