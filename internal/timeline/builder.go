@@ -19,6 +19,16 @@ type Builder struct {
 
 	streams []streamLanes
 	threads []threadLanes
+	gpus    map[gpuKey]*gpuLanes
+}
+
+// gpuKey names one process's use of one GPU.
+type gpuKey struct{ process, device int32 }
+
+type gpuLanes struct {
+	// streams indexes those of the trace's streams that have work.
+	streams []int32
+	holds   holds
 }
 
 type streamLanes struct {
@@ -26,6 +36,7 @@ type streamLanes struct {
 	ops               []int32
 	work, projections stack
 	gaps              Lane
+	gpu               *gpuLanes
 	// busy sums the operations' durations.
 	busy int64
 }
@@ -44,13 +55,13 @@ func NewBuilder(t *trace.Trace) *Builder {
 	b := &Builder{
 		t: t, labels: newLabeller(t), lanes: make([]*laneWriter, 1),
 		ops: make([]ID, len(t.Ops)), calls: make([]ID, len(t.Calls)), ranges: make([]ID, len(t.Ranges)),
-		streams: make([]streamLanes, len(t.Streams)), threads: make([]threadLanes, len(t.Threads)),
+		streams: make([]streamLanes, len(t.Streams)), threads: make([]threadLanes, len(t.Threads)), gpus: map[gpuKey]*gpuLanes{},
 	}
 	for i := range t.Ops {
 		op := &t.Ops[i]
 		stream := &b.streams[op.Stream]
 		if stream.ops == nil {
-			stream.gaps = b.newLane(GapLane)
+			stream.gaps, stream.gpu = b.newLane(GapLane), b.joinGPU(op.Stream)
 		}
 		stream.ops, stream.busy = append(stream.ops, int32(i)), stream.busy+op.End-op.Start
 		b.ops[i] = b.place(&stream.work, WorkLane, op.Start, op.End)
@@ -67,6 +78,17 @@ func NewBuilder(t *trace.Trace) *Builder {
 		}
 	}
 	return b
+}
+
+func (b *Builder) joinGPU(stream int32) *gpuLanes {
+	context := b.t.Contexts[b.t.Streams[stream].Context]
+	key := gpuKey{context.Process, context.Device}
+	if b.gpus[key] == nil {
+		b.gpus[key] = &gpuLanes{}
+	}
+	gpu := b.gpus[key]
+	gpu.streams = append(gpu.streams, stream)
+	return gpu
 }
 
 // AddGap takes each stream's gaps in order of time.
@@ -86,6 +108,9 @@ func (b *Builder) AddGap(gap trace.Gap) {
 		}
 	}
 	b.lanes[lane].add(s, d)
+	if gpu := b.streams[gap.Stream].gpu; len(gpu.streams) > 1 {
+		gpu.holds.add(gap)
+	}
 }
 
 // Finish returns the tiles. The Builder must not be used afterwards.

@@ -94,7 +94,7 @@ func (r *Reader) Details(ctx context.Context, id ID) (*Details, error) {
 	d.out = Details{Mention: d.mention(subject), Links: []Link{}, Siblings: r.index.lanes[id.Lane].count}
 	d.fact("Duration", human.Duration(subject.finish()-subject.start))
 	d.fact("Start", human.Count(subject.start)+" ns")
-	if group, _ := d.layout.find(id.Lane); d.out.Kind != BusyLane {
+	if group, _ := d.layout.find(id.Lane); !d.out.Kind.ofGroup() {
 		d.fact("Track", d.out.Track+" of "+group.Label)
 	}
 	switch d.out.Kind {
@@ -116,6 +116,8 @@ func (r *Reader) Details(ctx context.Context, id ID) (*Details, error) {
 		d.describeSite(subject, "Opened by")
 	case BusyLane:
 		d.out.What, d.out.Story = "GPU at work", "At least one stream of this GPU is at work throughout."
+	case HeldLane:
+		d.out.What, d.out.Story = "Time lost", "At least one stream of this GPU is held up throughout. Unfold the GPU to see which, and by what."
 	}
 	return &d.out, d.err
 }
@@ -135,7 +137,7 @@ func (d *describer) mention(e *event) Mention {
 	_, track := d.layout.find(e.id.Lane)
 	m := Mention{ID: e.id, Kind: d.index.lanes[e.id.Lane].kind, Track: track.Label, Interval: Interval{e.start, e.finish()}}
 	switch m.Kind {
-	case GapLane:
+	case GapLane, HeldLane:
 		m.Text = e.cause().Label()
 	case BusyLane:
 		m.Text = "At work"
@@ -254,7 +256,7 @@ func (d *describer) describeCall() {
 	d.link("Inside", NoFlow, call.links[callRange])
 	d.describeSite(call, "Called from")
 	d.describeVictims(gapCall)
-	if call.value != 0 && call.value != notReady {
+	if failed(int32(call.value)) {
 		d.out.Callout = fmt.Sprintf("%s fails with %s", name, result)
 		d.out.Story = strings.TrimSpace(d.out.Callout + ". " + cause)
 	}

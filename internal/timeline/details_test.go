@@ -192,3 +192,14 @@ func TestTheOverviewCountsStreams(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestOnlyACallThatFailedIsCalledSo(t *testing.T) {
+	for result, want := range map[int32]bool{0: false, 600: false, 704: false, 2: true} {
+		s := newScene(1, 1)
+		call := s.call(0, "cudaDeviceEnablePeerAccess", 0, 10)
+		s.Calls[call].Result = result
+		if got := describe(t, s.build(t), CallLane, 0); strings.Contains(got, "fail") != want {
+			t.Errorf("of a call that returns %d it says: %s", result, got)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -48,11 +49,14 @@ func (l *labeller) ofOp(op *trace.Op) uint32 {
 	return l.of(op.Name, style(trace.MemoryUnknown))
 }
 
-// notReady is what a query of unfinished work returns, in the runtime and the driver alike.
-const notReady = 600
+// failed leaves out the results that correct programs get, from the runtime and the driver alike.
+func failed(result int32) bool {
+	const unloading, notReady, peerAccessEnabled = 4, 600, 704
+	return !slices.Contains([]int32{0, unloading, notReady, peerAccessEnabled}, result)
+}
 
 func (l *labeller) ofCall(call *trace.Call) uint32 {
-	if call.Result != 0 && call.Result != notReady {
+	if failed(call.Result) {
 		return l.of(call.Name, failedStyle)
 	}
 	return l.of(call.Name, callStyle)
@@ -80,12 +84,15 @@ func (l *labeller) of(name trace.Name, style style) uint32 {
 			text += " (" + memory.String() + ")"
 		}
 	}
-	text = shorten(text)
+	l.known[style][name] = l.intern(shorten(text))
+	return l.known[style][name]
+}
+
+func (l *labeller) intern(text string) uint32 {
 	if l.ids[text] == 0 {
 		l.ids[text] = uint32(len(l.texts))
 		l.texts = append(l.texts, text)
 	}
-	l.known[style][name] = l.ids[text]
 	return l.ids[text]
 }
 

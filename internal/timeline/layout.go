@@ -24,7 +24,9 @@ type Group struct {
 	Detail string `json:"detail"`
 	GPU    bool   `json:"gpu"`
 	// Busy is the lane that is filled while any stream of the group is at work, or 0.
-	Busy   int32   `json:"busy"`
+	Busy int32 `json:"busy"`
+	// Held is the lane that is filled while any is held up. It is 0 if none ever is, or if there is only one.
+	Held   int32   `json:"held"`
 	Tracks []Track `json:"tracks"`
 }
 
@@ -57,16 +59,16 @@ func (l *Layout) find(lane int32) (*Group, *Track) {
 				return group, &group.Tracks[t]
 			}
 		}
-		if group.Busy == lane {
+		if group.Busy == lane || group.Held == lane {
 			return group, &Track{Label: group.Label}
 		}
 	}
 	return &Group{}, &Track{}
 }
 
-// summaryLanes lists the lanes that folded GPUs show: their default streams' work, and when they are busy.
+// summaryLanes lists the lanes that folded GPUs show: their default streams' work, and when they are busy or held up.
 func (l *Layout) summaryLanes() []int32 {
-	var marks, busy []int32
+	var marks, busy, held []int32
 	for _, group := range l.Groups {
 		for _, track := range group.Tracks {
 			for _, lane := range track.Lanes {
@@ -78,6 +80,9 @@ func (l *Layout) summaryLanes() []int32 {
 		if group.GPU && !slices.Contains(marks, group.Busy) {
 			busy = append(busy, group.Busy)
 		}
+		if group.Held != 0 {
+			held = append(held, group.Held)
+		}
 	}
-	return append(marks, busy...)
+	return slices.Concat(marks, busy, held)
 }

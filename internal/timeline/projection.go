@@ -66,28 +66,3 @@ func (b *Builder) writeProjections() []ID {
 	}
 	return first
 }
-
-// writeBusy gives each group of streams a lane that is the union of their work.
-// groupOf holds each stream's lane, or 0.
-func (b *Builder) writeBusy(groupOf []int32) {
-	open := map[int32]*span{}
-	for i := range b.t.Ops {
-		op := &b.t.Ops[i]
-		lane := groupOf[op.Stream]
-		if lane == 0 {
-			continue
-		}
-		switch s := open[lane]; {
-		case s == nil:
-			open[lane] = &span{start: op.Start, end: op.End}
-		case op.Start <= s.end:
-			s.end = max(s.end, op.End)
-		default:
-			b.lanes[lane].add(*s, detail{})
-			s.start, s.end = op.Start, op.End
-		}
-	}
-	for lane, s := range open {
-		b.lanes[lane].add(*s, detail{})
-	}
-}

@@ -117,13 +117,18 @@ const (
 	ProjectionLane LaneKind = "projections"
 	// BusyLane holds the stretches in which any stream of a GPU is at work.
 	BusyLane LaneKind = "busy"
+	// HeldLane holds the stretches in which any stream of a GPU is held up. A span's text is the worst cause's code.
+	HeldLane LaneKind = "held"
 )
 
 // laneKinds gives each kind its stored number. It may only grow.
-var laneKinds = []LaneKind{WorkLane, GapLane, CallLane, RangeLane, SystemLane, OpenLane, ProjectionLane, BusyLane}
+var laneKinds = []LaneKind{WorkLane, GapLane, CallLane, RangeLane, SystemLane, OpenLane, ProjectionLane, BusyLane, HeldLane}
 
 // recorded reports whether the lane holds events of the trace, rather than something derived.
-func (k LaneKind) recorded() bool { return k != GapLane && k != ProjectionLane && k != BusyLane }
+func (k LaneKind) recorded() bool { return k != GapLane && k != ProjectionLane && !k.ofGroup() }
+
+// ofGroup reports whether the lane belongs to a whole GPU, rather than to a track.
+func (k LaneKind) ofGroup() bool { return k == BusyLane || k == HeldLane }
 
 // span is the part of an event that is drawn.
 type span struct {

@@ -37,21 +37,12 @@ func (b *Builder) heaviest() []string {
 
 func (b *Builder) gpuGroups() []Group {
 	t := b.t
-	type place struct{ process, device int32 }
-	members := map[place][]int32{}
-	for i, stream := range t.Streams {
-		if len(b.streams[i].ops) > 0 {
-			context := t.Contexts[stream.Context]
-			at := place{context.Process, context.Device}
-			members[at] = append(members[at], int32(i))
-		}
-	}
 	groups, busy := []Group{}, make([]int32, len(t.Streams))
-	for _, at := range slices.SortedFunc(maps.Keys(members), func(x, y place) int {
+	for _, at := range slices.SortedFunc(maps.Keys(b.gpus), func(x, y gpuKey) int {
 		return cmp.Or(cmp.Compare(t.Processes[x.process].PID, t.Processes[y.process].PID),
 			cmp.Compare(t.Devices[x.device].Number, t.Devices[y.device].Number), cmp.Compare(x.device, y.device))
 	}) {
-		device, streams := t.Devices[at.device], members[at]
+		device, streams := t.Devices[at.device], b.gpus[at].streams
 		group := Group{ID: fmt.Sprint("g", len(groups)), Label: fmt.Sprint("GPU ", device.Number), Detail: shorten(device.Name), GPU: true}
 		if len(t.Processes) > 1 {
 			group.Label += fmt.Sprint(" · process ", t.Processes[at.process].PID)
@@ -62,7 +53,7 @@ func (b *Builder) gpuGroups() []Group {
 				busy[stream] = group.Busy
 			}
 		}
-		group.Tracks = b.streamTracks(streams)
+		group.Held, group.Tracks = b.writeHeld(&b.gpus[at].holds), b.streamTracks(streams)
 		groups = append(groups, group)
 	}
 	b.writeBusy(busy)
@@ -87,7 +78,7 @@ func (b *Builder) streamTracks(streams []int32) []Track {
 	slices.SortFunc(tracks, func(first, second Track) int {
 		x, y := b.t.Streams[first.Owner], b.t.Streams[second.Owner]
 		return cmp.Or(trueFirst(!first.Minor, !second.Minor), cmp.Compare(x.Context, y.Context),
-			trueFirst(x.Kind == trace.StreamLegacy, y.Kind == trace.StreamLegacy), cmp.Compare(x.ID, y.ID))
+			trueFirst(x.Kind == trace.StreamLegacy, y.Kind == trace.StreamLegacy), cmp.Compare(x.ID, y.ID), cmp.Compare(first.Owner, second.Owner))
 	})
 	return tracks
 }

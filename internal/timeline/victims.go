@@ -90,15 +90,12 @@ func (d *describer) victimBlocks(lane int32) (first, end int) {
 	return max(first, end-maxVictimBlocks), end
 }
 
-// isFault reports whether a cause is some other event's doing, rather than the way that work comes.
-func isFault(cause trace.Cause) bool {
-	return cause == trace.CauseDefaultStream || cause == trace.CauseEvent || cause == trace.CauseRoom || cause == trace.CauseHostBlocked
-}
-
 func (d *describer) gapsBlaming(lane int32, slot int) []*event {
 	var gaps []*event
 	// A gap bears its culprit's label, which spares most blocks' details from being read.
-	suspect := func(s span) bool { return s.label == d.subject.label && isFault(s.cause()) && s.end >= d.subject.start }
+	suspect := func(s span) bool {
+		return s.label == d.subject.label && slices.Contains(faults[:], s.cause()) && s.end >= d.subject.start
+	}
 	for block, end := d.victimBlocks(lane); block < end && d.err == nil; block++ {
 		var spans []span
 		if spans, d.err = d.spans(d.ctx, lane, block, block+1); !slices.ContainsFunc(spans, suspect) {

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
@@ -41,7 +42,38 @@ func lanesOf(s *scene, layout *Layout) map[int32][]plain {
 	if id := layout.Groups[0].Busy; lanes[id] == nil {
 		lanes[id] = busy
 	}
+	if id := layout.Groups[0].Held; id != 0 {
+		lanes[id] = heldOf(s)
+	}
 	return lanes
+}
+
+// heldOf counts the gaps of each cause that are open between one edge and the next.
+func heldOf(s *scene) (held []plain) {
+	type edge struct {
+		time  int64
+		cause trace.Cause
+		by    int
+	}
+	var edges []edge
+	for _, gap := range s.gaps {
+		edges = append(edges, edge{gap.Start, gap.Cause, 1}, edge{gap.End, gap.Cause, -1})
+	}
+	slices.SortFunc(edges, func(x, y edge) int { return cmp.Compare(x.time, y.time) })
+	var open [causeCount]int
+	for i, e := range edges {
+		open[e.cause] += e.by
+		worst := slices.IndexFunc(faults[:], func(cause trace.Cause) bool { return open[cause] > 0 })
+		if worst < 0 || edges[i+1].time == e.time {
+			continue
+		}
+		if last := len(held) - 1; last >= 0 && held[last].end == e.time && held[last].text == faults[worst].String() {
+			held[last].end = edges[i+1].time
+		} else {
+			held = append(held, plain{kind: HeldLane, start: e.time, end: edges[i+1].time, text: faults[worst].String()})
+		}
+	}
+	return held
 }
 
 func TestAnyViewportAgreesWithItsEventsAndKeepsEveryMark(t *testing.T) {

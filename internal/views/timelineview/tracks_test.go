@@ -81,4 +81,8 @@ func TestFoldedTracksOpenToTheirRangesOnTheGPU(t *testing.T) {
 	if p.pixels("GPU 0", "cause-default-stream") == 0 {
 		t.Error("a folded GPU has lost its default-stream marks")
 	}
+	x, y = p.at("GPU 0", culprit.From-1e6)
+	p.selects("Time lost", func() { p.ClickAt(x, y+19) })
+	p.WaitText(panel, "Held by the default stream")
+	p.Shots("timeline-folded")
 }

@@ -55,6 +55,7 @@ function hitEvent(model, { lane, kind, block }, time, slack, depth) {
   const piece = pieceAt(model, lane, time);
   const { spans, buckets } = piece ?? {};
   const reach = slack * model.scale;
+  const titleOf = (/** @type {string} */ text) => (kind === "held" && model.config.causes.find(({ code }) => code === text)?.label) || text || "At work";
   if (spans) {
     let [found, nearest] = [-1, Infinity];
     for (let i = firstAfter(spans, time - reach); i < spans.starts.length && spans.starts[i] <= time + reach; i++) {
@@ -64,7 +65,7 @@ function hitEvent(model, { lane, kind, block }, time, slack, depth) {
     if (found < 0) return undefined;
     const note = block.predicted ? ", predicted" : kind === "projections" ? " on the GPU" : "";
     const lines = [duration(spans.ends[found] - spans.starts[found]) + note];
-    return { title: spans.texts[found] || "At work", lines, query: block.predicted ? null : { id: `${lane}.${spans.first + found}` } };
+    return { title: titleOf(spans.texts[found]), lines, query: block.predicted ? null : { id: `${lane}.${spans.first + found}` } };
   }
   if (!piece || !buckets) return undefined;
   const at = Math.floor((time - piece.from) / buckets.ns);
@@ -73,7 +74,7 @@ function hitEvent(model, { lane, kind, block }, time, slack, depth) {
   if (found === undefined) return undefined;
   const from = piece.from + found * buckets.ns;
   return {
-    title: buckets.texts[found] || "At work",
+    title: titleOf(buckets.texts[found]),
     lines: buckets.fill[found] === whole ? ["Click for its details"] : [`The longest event in ${duration(buckets.ns)} that are ${percent(buckets.fill[found])} full`, "Zoom in to see each event"],
     query: { pick: "longest", lanes: lane, from, to: from + buckets.ns },
   };

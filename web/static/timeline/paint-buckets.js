@@ -4,6 +4,7 @@ import { remember } from "./theme.js";
 /** @import {Buckets, Piece} from "./lanes.js" */
 /** @import {Band} from "./paint-lane.js" */
 /** @import {Scene} from "./scene.js" */
+/** @import {Fill} from "./theme.js" */
 
 /** The fill of a bucket that lies within one event. */
 export const whole = 255;
@@ -29,7 +30,7 @@ export function bucketsInView({ view }, piece, ns, count) {
  */
 export function paintBuckets(scene, piece, { ns, fill, texts }, band) {
   const { pen, theme } = scene;
-  const opacity = emphasis(scene);
+  const opacity = emphasis(scene, band);
   const least = band.kind === "work" || band.kind === "busy" ? 2 : 4;
   const [first, end] = bucketsInView(scene, piece, ns, fill.length);
   const heights = Uint8Array.from({ length: whole + 1 }, (_, share) => share && Math.max(least, Math.round((share * band.height) / whole)));
@@ -78,7 +79,7 @@ export function paintGapBuckets(scene, piece, { ns, causes }, band) {
 /**
  * Stacks series of buckets from a base line. Each layer is one outline, laid over those beyond it.
  * @param {Scene} scene
- * @param {{values: ArrayLike<number>, fill: string | CanvasPattern}[]} layers
+ * @param {{values: ArrayLike<number>, fill: Fill}[]} layers
  * @param {{from: number, ns: number, first: number, end: number}} buckets
  * @param {{base: number, reach: number, most: number}} axis a sum of most lies at base + reach
  */

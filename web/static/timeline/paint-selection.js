@@ -136,7 +136,11 @@ function paintCallout(scene, details, place) {
   const { model } = scene;
   const instance = model.finding?.instances[model.state.instance - 1];
   const blamed = instance?.event.start_ns === details.from && details.kind !== "gaps";
-  const text = details.callout ?? `${details.text}: ${duration(details.to - details.from)}`;
+  const length = duration(details.to - details.from);
+  // Tiles hold no CPU times, so of a wait that spins only the finding can say what is wrong.
+  const text = blamed && model.state.finding === "spin-wait"
+    ? `${details.text} burns ${duration(instance.stall_ns)} of CPU time while it waits ${length}`
+    : details.callout ?? `${details.text}: ${length}`;
   if (!inSight(scene, place)) return;
   const block = blockOf(model, laneOf(details.id));
   const heading = model.sheet.blocks.find(({ group }) => group === block?.group && !block.pinned);

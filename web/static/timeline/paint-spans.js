@@ -3,6 +3,7 @@ import { firstAfter } from "./lanes.js";
 /** @import {Spans} from "./lanes.js" */
 /** @import {Band} from "./paint-lane.js" */
 /** @import {Scene} from "./scene.js" */
+/** @import {Fill} from "./theme.js" */
 
 /** The least width that is given a text. */
 export const labelled = 28;
@@ -11,9 +12,11 @@ const dimmed = 0.2;
 
 /**
  * @param {Scene} scene
+ * @param {Band} band
  * @returns {(text: string) => number} the opacity of an event of that name
  */
-export function emphasis({ model }) {
+export function emphasis({ model }, { kind }) {
+  if (kind === "held") return (cause) => (model.state.hidden.includes(cause) ? 0 : 1);
   if (!model.state.find) return () => 1;
   // A # in the search stands for a number, and a range's buckets have one for each of theirs.
   const pattern = model.state.find.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/#?\d+\b|#/g, (number) => `(?:${number === "#" ? "#?\\d+" : number}|#)`);
@@ -28,7 +31,7 @@ export function emphasis({ model }) {
  */
 export function paintSpans(scene, spans, band) {
   const { pen, theme, view } = scene;
-  const opacity = emphasis(scene);
+  const opacity = emphasis(scene, band);
   for (let i = firstAfter(spans, view.from); i < spans.starts.length && spans.starts[i] <= view.to; i++) {
     const left = Math.max(scene.x(spans.starts[i]), -2);
     const width = Math.min(scene.x(spans.ends[i]), scene.width + 2) - left;
@@ -48,9 +51,10 @@ export function paintSpans(scene, spans, band) {
  * @param {number} left
  * @param {number} width
  * @param {Band} band
- * @param {string} fill
+ * @param {Fill} fill
  */
 export function label(scene, text, left, width, band, fill) {
+  if (band.kind === "held") return;
   const start = Math.max(left, 0) + 4;
   const { pen, theme } = scene;
   const alpha = pen.globalAlpha;

@@ -78,7 +78,7 @@ function describe({ from, to, kind, what, text, story, facts, links }, whose, ac
       action(link.flow === "victim" ? link.track : link.text, () => actions.visit(link.id)),
       make("span", { className: "muted" }, ` ${duration(link.to - link.from)}${link.flow === "victim" ? "" : `, ${link.track}`}`)),
   ]);
-  const named = kind !== "gaps" && kind !== "busy";
+  const named = !["gaps", "busy", "held"].includes(kind);
   return [
     heading(what + whose, text, action("Zoom to it", () => actions.zoom({ from, to })), ...(named ? [action("Find the next", () => actions.search(text))] : [])),
     make("p", { className: "tl-story", hidden: !story }, story),

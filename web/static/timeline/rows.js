@@ -120,7 +120,7 @@ function defaultStreamLanes({ kind, lanes }) {
 }
 
 /**
- * A folded GPU still shows when it is at work, and its default stream's marks.
+ * A folded GPU still shows when it is at work, when it is held up, and its default stream's marks.
  * @param {Group} group
  * @param {Style} style
  * @returns {Block}
@@ -134,8 +134,9 @@ function headingBlock(group, style) {
   if (group.gpu && !open) {
     block.marks = members.flatMap(defaultStreamLanes);
     const top = 4 + (block.marks.length > 0 ? markHeight : 0);
-    block.rows = [{ lane: group.busy, kind: "busy", gaps: 0, top, height: 15, block }];
-    block.height = top + 20;
+    block.rows = [{ lane: group.busy, kind: "busy", gaps: members.length === 1 ? members[0].lanes[0].id : 0, top, height: 15, block }];
+    if (group.held) block.rows.push({ lane: group.held, kind: "held", gaps: 0, top: top + 16, height: 8, block });
+    block.height = top + (group.held ? 29 : 20);
   }
   return block;
 }

@@ -94,7 +94,7 @@ export class Selector {
     // At most its group, the streams that are hardly used and its track are folded.
     for (let folds = 0; folds < 3; folds++) {
       const block = blockOf(model, lane);
-      const shown = rowOf(model, lane) && (block?.track || block?.group.busy === lane && block.group.tracks.length > 1);
+      const shown = rowOf(model, lane) && (block?.track || (block && [block.group.busy, block.group.held].includes(lane) && block.group.tracks.length > 1));
       if (!shown && block?.open === false) model.update({ toggled: toggle(model.state.toggled, block.id) }, recording);
     }
     const row = rowOf(model, lane);

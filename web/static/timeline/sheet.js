@@ -28,7 +28,7 @@ export function visibleBlocks(model, margin) {
  * @returns {Row | undefined} undefined where it is folded away
  */
 export function rowOf(model, lane) {
-  return model.sheet.rows.find((row) => (row.lane === lane || row.gaps === lane) && row.block.track) ?? model.sheet.rows.find((row) => row.lane === lane);
+  return model.sheet.rows.find((row) => (row.lane === lane || row.gaps === lane) && row.block.track) ?? model.sheet.rows.find((row) => row.lane === lane || row.gaps === lane);
 }
 
 /**
@@ -41,5 +41,5 @@ export function blockOf(model, lane) {
   const blocks = model.sheet.blocks.filter(({ predicted }) => !predicted);
   return blocks.find(({ track }) => holds(track))
     ?? blocks.findLast(({ members }) => members?.some(holds))
-    ?? blocks.find(({ group, members }) => members && group.busy === lane);
+    ?? blocks.find(({ group, members }) => members && [group.busy, group.held].includes(lane));
 }

@@ -1,6 +1,8 @@
 // Colours and hatches for the canvases, from the page's style sheet.
 /** @import {LaneKind} from "./types.js" */
 
+/** @typedef {string | CanvasPattern} Fill */
+
 /**
  * Each cause has its own hatch, so that none is told by colour alone: lines across a square of
  * eight pixels, and how strongly the square is tinted.
@@ -28,7 +30,7 @@ export function reserveColors(names) {
 export class Theme {
   /** @type {Map<string, CanvasPattern>} */
   #hatches = new Map();
-  /** @type {Map<string, Map<string, string>>} */
+  /** @type {Map<string, Map<string, Fill>>} */
   #fills = new Map();
   /** @type {Map<string, string>} */
   #colors = new Map();
@@ -54,7 +56,7 @@ export class Theme {
    * Names that differ only in numbers have one colour, but for the heaviest kernels.
    * @param {LaneKind} kind
    * @param {string} text
-   * @returns {string}
+   * @returns {Fill}
    */
   fill(kind, text) {
     const fills = remember(this.#fills, kind, () => new Map());
@@ -64,10 +66,11 @@ export class Theme {
   /**
    * @param {LaneKind} kind
    * @param {string} text
-   * @returns {string}
+   * @returns {Fill}
    */
   #choose(kind, text) {
     if (kind === "busy") return this.color("work");
+    if (kind === "held") return this.hatch(text);
     if (kind === "system") return this.color("tl-call");
     if (kind === "opens" || (kind === "calls" && text.endsWith("(failed)"))) return this.color("high");
     if (kind === "calls") {
@@ -82,7 +85,7 @@ export class Theme {
 
   /**
    * @param {LaneKind} kind
-   * @param {string} fill
+   * @param {Fill} fill
    * @returns {string} the colour of text on it
    */
   ink(kind, fill) {
