@@ -78,6 +78,7 @@ func TestFromTheVerdictToItsEvidence(t *testing.T) {
 		chart := b.Box("#panel-iterations .chart canvas")
 		b.ClickAt(chart.X+chart.Width/2, chart.Y+chart.Height/2)
 		b.Until(parameter("mark"))
+		b.Until("!" + parameter("sel"))
 		mark := browsertest.Eval[string](b, parameter("mark"))
 		if !slices.ContainsFunc(getCSV(t, s.Client, "/runs/"+run.ID+"/export/iterations.csv")[1:], func(row []string) bool {
 			number, _ := strconv.Atoi(row[0])
@@ -161,6 +162,7 @@ func TestWhatOnlyTheCollectorRecords(t *testing.T) {
 
 	open(b, s.Upload("detector-bad.sgap", "name=detector").URL)
 	wantIn(t, "the verdict", b.Text(".verdict"), "of a core", "detector.cu")
+	b.WaitText("#finding-spin-wait", "CPU time burnt")
 	b.Click("#finding-spin-wait .more")
 	b.WaitText("[data-table=threads]", "In waits")
 	b.WaitText("[data-table=range-cpu]", "inference")

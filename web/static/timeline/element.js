@@ -57,16 +57,6 @@ export class TimelineElement extends HTMLElement {
     return model ? writeAddress(model.state, model.config.prefix) : location.href;
   }
 
-  /**
-   * @param {Interval} interval
-   * @param {{mark?: boolean}} [options]
-   */
-  async goTo({ from, to }, { mark = false } = {}) {
-    const interval = { from: Math.round(from), to: Math.max(Math.round(to), Math.round(from) + 1) };
-    (await this.#loading)?.model.update(mark ? { view: padded(interval, 0.25), mark: interval } : { view: interval }, "step");
-    this.#intoSight();
-  }
-
   /** @param {Marker[]} markers */
   async setMarkers(markers) {
     (await this.#loading)?.setMarkers(markers);
@@ -96,7 +86,10 @@ export class TimelineElement extends HTMLElement {
     showLegend(model, parts, stage);
     showPanel(model, parts, {
       visit: (id) => selector.visit({ id }).then(() => this.#intoSight()),
-      zoom: (interval) => this.goTo(padded(interval, 0.25)),
+      zoom: (interval) => {
+        model.update({ view: padded(interval, 0.25) }, "step");
+        this.#intoSight();
+      },
       search: (name) => {
         search.start(name);
         this.#intoSight();
@@ -171,7 +164,7 @@ function go({ model, selector, findings, search }, query, recording) {
   const { config } = model;
   const { view, mark, selected, finding, instance, mended, find } = readAddress(query, config.prefix);
   if (view) model.update({ view, mark }, recording);
-  else if (mark) model.update({ view: padded(mark, 0.25), mark }, recording);
+  else if (mark) selector.showInterval(mark, recording);
   else if (selected) selector.load({ id: selected }, "none").then((details) => details && selector.zoomTo(recording));
   else if (finding) findings.show(finding, instance, mended, recording);
   // Were the first match a step of its own, Back would come here and search again, and never leave the page.

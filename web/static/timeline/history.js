@@ -39,7 +39,8 @@ export function keepHistory(model, restore) {
     if (push) flush();
     pending = { state: model.state, push: push || Boolean(pending?.push) };
     clearTimeout(timer);
-    if (push) flush();
+    // Changing the address is slow, so a gesture leaves it until it pauses.
+    if (recording === "step") flush();
     else timer = setTimeout(flush, delayMs);
   });
 

@@ -41,7 +41,9 @@ export function paintSpans(scene, spans, band) {
     pen.fillStyle = fill;
     // A hair between neighbours keeps those of one colour apart.
     pen.fillRect(left, band.top, width > 3 ? width - 1 / theme.ratio : Math.max(width, 1), band.height);
-    if (width >= labelled) label(scene, spans.texts[i], left, width, band, fill);
+    // Unrounded, or events of one length would gain and lose their names as they move.
+    const room = (Math.min(spans.ends[i], view.to) - Math.max(spans.starts[i], view.from)) * scene.pixelsPerNs;
+    if (room >= labelled) label(scene, spans.texts[i], Math.max(left, 0), room, band, fill);
   }
 }
 

@@ -141,6 +141,16 @@ export class Selector {
     if (worthwhile) this.#parts.emit("timeline-select");
   }
 
+  /**
+   * Goes to an interval, and selects it in place of an event that would be left out of sight.
+   * @param {Interval} mark
+   * @param {Recording} recording
+   */
+  showInterval(mark, recording) {
+    this.cancel();
+    this.#model.update({ view: padded(mark, 0.25), mark, selected: "", details: null }, recording);
+  }
+
   /** Marks the selected event's interval, or takes that mark away again. */
   markSelected() {
     const { details, mark } = this.#model.state;
