@@ -4,30 +4,25 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/ncruces/go-sqlite3"
 	"pgregory.net/rapid"
+
+	"github.com/streamgap/streamgap/internal/need"
 )
 
+// query has SQLite itself run statements on a file, and returns what the last one answers.
 func query(t rapid.TB, path, statements, question string) string {
-	db, err := sqlite3.Open(path)
+	command := exec.Command("sqlite3", "-bail", "-init", os.DevNull, path)
+	command.Stdin = strings.NewReader(".output " + os.DevNull + "\n" + statements + "\n.output\n" + question)
+	answer, err := command.CombinedOutput()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("sqlite3: %v: %s", err, answer)
 	}
-	defer db.Close()
-	if err := db.Exec(statements); err != nil {
-		t.Fatal(err)
-	}
-	rows, _, err := db.Prepare(question)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer rows.Close()
-	rows.Step()
-	return rows.ColumnText(0)
+	return strings.TrimSpace(string(answer))
 }
 
 const tables = `PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF;
@@ -37,8 +32,9 @@ const tables = `PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secu
 	INSERT INTO TARGET_INFO_SYSTEM_ENV VALUES (7, 'Hostname', 'kernel host');`
 
 func TestSecretsGoAndAllElseStays(t *testing.T) {
-	const kept = `SELECT concat((SELECT group_concat(id || value) FROM StringIds WHERE value LIKE 'kernel%'),
-		(SELECT value FROM TARGET_INFO_SYSTEM_ENV WHERE name = 'Hostname'), (SELECT * FROM pragma_integrity_check))`
+	need.Program(t, "sqlite3")
+	const kept = `SELECT (SELECT group_concat(id || value) FROM StringIds WHERE value LIKE 'kernel%') ||
+		(SELECT value FROM TARGET_INFO_SYSTEM_ENV WHERE name = 'Hostname') || (SELECT * FROM pragma_integrity_check)`
 	path := filepath.Join(t.TempDir(), "export.sqlite")
 	rapid.Check(t, func(t *rapid.T) {
 		os.Remove(path)
@@ -62,6 +58,7 @@ func TestSecretsGoAndAllElseStays(t *testing.T) {
 }
 
 func TestDamageIsAnError(t *testing.T) {
+	need.Program(t, "sqlite3")
 	path := filepath.Join(t.TempDir(), "export.sqlite")
 	query(t, path, tables, "SELECT 1")
 	whole, _ := os.ReadFile(path)

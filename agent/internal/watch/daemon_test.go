@@ -229,8 +229,8 @@ func TestCommandsThatFailOrNeverEnd(t *testing.T) {
 	member := servertest.Start(t).As(store.RoleMember)
 	host := newRig(t, member, `
   crashes: {command: exit 7}
-  hangs: {command: sleep 600, timeout: 1s}
-  endless: {command: sleep 600, duration: 1s, repeats: 1}
+  hangs: {command: sleep 600, timeout: 3s}
+  endless: {command: sleep 600, duration: 3s, repeats: 1}
   missing: {command: [./missing]}`)
 	host.queue("live-fixed-%d.sqlite.gz", 3)
 	host.start()
@@ -239,7 +239,7 @@ func TestCommandsThatFailOrNeverEnd(t *testing.T) {
 	for _, run := range awaitRuns(t, member, 3) {
 		got[run.Name] = run.Labels[api.LabelFailed]
 	}
-	if want := "map[crashes:the command ended with exit status 7 endless: hangs:the command was stopped at its timeout of 1s]"; fmt.Sprint(got) != want {
+	if want := "map[crashes:the command ended with exit status 7 endless: hangs:the command was stopped at its timeout of 3s]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v", got)
 	}
 	awaitPage(t, member, hostPage, "exit status 7")
