@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/streamgap/streamgap/internal/seeded"
 )
 
 var anyRecord = rapid.Custom(func(t *rapid.T) Record {
@@ -45,7 +47,7 @@ func read(file []byte) (records []Record, err error) {
 }
 
 func TestFileCutAnywhereReadsUpToTheCut(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		records := rapid.SliceOf(anyRecord).Draw(t, "records")
 		file, ends := write(records)
 		for _, cut := range []int{len(file), rapid.IntRange(0, len(file)).Draw(t, "cut")} {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/streamgap/streamgap/internal/need"
+	"github.com/streamgap/streamgap/internal/seeded"
 )
 
 // query has SQLite itself run statements on a file, and returns what the last one answers.
@@ -36,7 +37,7 @@ func TestSecretsGoAndAllElseStays(t *testing.T) {
 	const kept = `SELECT (SELECT group_concat(id || value) FROM StringIds WHERE value LIKE 'kernel%') ||
 		(SELECT value FROM TARGET_INFO_SYSTEM_ENV WHERE name = 'Hostname') || (SELECT * FROM pragma_integrity_check)`
 	path := filepath.Join(t.TempDir(), "export.sqlite")
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		os.Remove(path)
 		statements := fmt.Sprintf("PRAGMA page_size = %d;", rapid.SampledFrom([]int{512, 4096, 65536}).Draw(t, "page size")) + tables
 		for _, length := range rapid.SliceOfN(rapid.IntRange(0, 1500), 1, 30).Draw(t, "lengths") {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/streamgap/streamgap/internal/native"
+	"github.com/streamgap/streamgap/internal/seeded"
 	"github.com/streamgap/streamgap/internal/testtraces"
 	"github.com/streamgap/streamgap/trace"
 	"github.com/streamgap/streamgap/trace/formats"
@@ -72,7 +73,7 @@ func checkSound(t rapid.TB, got *trace.Trace) {
 func TestRecordingCutAnywhereIsReadUpToTheCut(t *testing.T) {
 	file := unpacked(t, "detector-bad.sgap")
 	whole := mustRead(t, file)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		// The first event comes after the description of the run and the process.
 		const head = 1000
 		cut := rapid.IntRange(0, len(file)-1).Draw(t, "cut")
@@ -99,7 +100,7 @@ func TestCompressedRecordingCutShortIsRead(t *testing.T) {
 func TestRecordsInAnyOrderGiveASoundTrace(t *testing.T) {
 	kinds := rapid.OneOf(rapid.ByteRange(byte(native.KindProcess), byte(native.KindSite)), rapid.ByteRange(byte(native.KindCall), byte(native.KindFailedOpen)))
 	numbers := rapid.SliceOfN(rapid.OneOf(rapid.Uint64Max(3), rapid.Uint64()), 0, 16)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		got, err := read(build(func(w *native.Writer) {
 			w.Put(native.KindProcess, "program", 1)
 			for range rapid.IntRange(0, 60).Draw(t, "count") {
