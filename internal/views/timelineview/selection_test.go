@@ -189,6 +189,10 @@ func TestADragSumsAnIntervalAndTheViewExports(t *testing.T) {
 	if err != nil || float64(picture.Bounds().Dx()) <= p.Box(part("tracks")).Width {
 		t.Errorf("the picture lacks the tracks' names: %v", err)
 	}
+
+	if _, after := p.moves(func() { p.Click(panel + " section:not([hidden]) .row button") }); after.From > p.marked().From || after.To < p.marked().To {
+		t.Errorf("Zoom to it shows %v for %v", after, p.marked())
+	}
 }
 
 func TestMarkupInNamesStaysText(t *testing.T) {

@@ -18,7 +18,8 @@ export function offerExports(model, parts, stage) {
   const menu = /** @type {HTMLDetailsElement} */ (parts.get("menu"));
   const link = () => parts.get("export-view").setAttribute("href", model.server.address("/export", { ...model.state.view }));
   parts.get("export-all").setAttribute("href", model.server.address("/export"));
-  menu.addEventListener("toggle", link);
+  // On the click that opens it: the toggle event may come after the next click.
+  menu.addEventListener("click", link);
   model.watch(["view"], () => menu.open && link());
   document.addEventListener("click", ({ target }) => {
     if (target instanceof Node && !menu.firstElementChild?.contains(target)) menu.open = false;
