@@ -91,6 +91,13 @@ func TestRealLiveVideo(t *testing.T) {
 	wantSaving(t, leading(t, bad, "default-stream").LatencySaving, bad.Iterations.MeanNS-fixed.Iterations.MeanNS, bad.Iterations.MeanNS)
 }
 
+func TestAStepsGPUTimeTakesInItsBackwardPass(t *testing.T) {
+	r := recorded(t, "train-bad.sqlite.gz", analysis.Options{})
+	if each := r.Devices[0].OneNS / int64(r.Iterations.Count); r.Iterations.GPUNS < each*99/100 || r.Iterations.GPUNS > each*101/100 {
+		t.Errorf("got %d ns an iteration, while the GPU works for %d", r.Iterations.GPUNS, each)
+	}
+}
+
 func TestAPreviewShowsTheSameWorkOverlapping(t *testing.T) {
 	p := leading(t, recorded(t, "encode-bad.sqlite.gz", analysis.Options{Previews: true}), "default-stream").Preview
 	if p == nil || (p.MendedEndNS-p.StartNS)*2 > p.EndNS-p.StartNS {

@@ -81,7 +81,7 @@ type Iterations struct {
 	MeanNS int64 `json:"mean_ns"`
 	P50NS  int64 `json:"p50_ns"`
 	P99NS  int64 `json:"p99_ns"`
-	// PerSecond is the rate over all threads; GPUNS is the mean GPU time of one.
+	// PerSecond is the rate over all threads; GPUNS is the mean GPU time of one, helper threads included.
 	PerSecond float64 `json:"per_second"`
 	GPUNS     int64   `json:"gpu_ns"`
 	// Paced is set where threads wait for a source between iterations.

@@ -48,14 +48,14 @@ func findDefaultStream(s *study) *suspect {
 		if h.op != trace.None {
 			event = s.opEvent(h.op)
 		}
-		found.add(event, call, h.span, h.held+h.waited)
+		found.add(event, call, h.span, cmp.Or(h.held, h.waited))
 		held, waited = held+h.held, waited+h.waited
 	}
 	f := found.suspect(s)
 	if f == nil {
 		return nil
 	}
-	f.Advice, f.mend, f.idleNS = defaultStreamAdvice, homes.mend, f.StallNS/int64(len(stalled)+1)
+	f.Advice, f.mend, f.idleNS = defaultStreamAdvice, homes.mend, f.StallNS/int64(max(2, len(stalled)))
 	s.describeLegacyWork(f, held, waited)
 	f.Summary = fmt.Sprintf("%s runs on the default stream and stalls %s, %s.", f.Subject, human.Plural(len(stalled), "stream"), times(f.Count))
 	s.listOrderings(f)

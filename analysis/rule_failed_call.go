@@ -3,7 +3,6 @@ package analysis
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/streamgap/streamgap/analysis/internal/index"
@@ -20,27 +19,6 @@ func lacksResults(s *study) string {
 	return lacksCalls(s)
 }
 
-// probes are the calls with which libraries ask what is there, so that an error is an answer.
-var probes = []string{
-	"GetProcAddress", "GetDriverEntryPoint", "GetExportTable", "PointerGetAttribute", "DeviceGetAttribute", "DeviceGetP2PAttribute",
-	"CtxGetDevice", "CtxGetCurrent", "CtxGetApiVersion", "CtxGetId", "ModuleGetFunction", "ModuleGetGlobal", "ModuleGetTexRef", "LibraryGet",
-	"FuncGetAttribute", "Occupancy", "MemGetAddressRange", "MemRetainAllocationHandle", "MemGetHandleForAddressRange", "HostGetFlags",
-	"MemHostGetFlags", "HostGetDevicePointer", "MemHostGetDevicePointer", "GraphExecUpdate", "MulticastGetGranularity", "DeviceGetLuid",
-}
-
-func expectedResult(verb string, result int32) bool {
-	const unloading, notReady, peerAccessEnabled = 4, 600, 704
-	// Until CUDA 10.1 the runtime numbered its errors differently.
-	const oldNotReady, oldPeerAccessEnabled = 34, 50
-	switch {
-	case result == unloading, result == notReady, result == peerAccessEnabled:
-		return true
-	case result == oldNotReady && strings.HasSuffix(verb, "Query"), result == oldPeerAccessEnabled && strings.HasSuffix(verb, "EnablePeerAccess"):
-		return true
-	}
-	return slices.ContainsFunc(probes, func(probe string) bool { return strings.HasPrefix(verb, probe) })
-}
-
 // findFailedCall looks at the whole trace, since a failure in start-up matters as much.
 func findFailedCall(s *study) *suspect {
 	var found tally
@@ -53,7 +31,7 @@ func findFailedCall(s *study) *suspect {
 		verb := index.Verb(s.CallName(i))
 		repeats := seen[result] && (verb == "GetLastError" || verb == "PeekAtLastError")
 		seen[result], checked = true, checked || repeats && found.count > 0
-		if repeats || expectedResult(verb, result) {
+		if repeats || !cudaerror.Failed(s.CallName(i), result) {
 			continue
 		}
 		// Equal stalls keep the order of time, and the first failure is the cause of later ones.

@@ -82,9 +82,13 @@ func findRepeatedSetup(s *study) *suspect {
 	if f == nil {
 		return nil
 	}
-	f.Summary = fmt.Sprintf("Set-up is repeated inside the loop: %s runs %s.", f.Subject, times(f.Count))
+	repeated := "Set-up is repeated"
+	if len(s.iterations) > 0 {
+		repeated += " inside the loop"
+	}
+	f.Summary = fmt.Sprintf("%s: %s runs %s.", repeated, f.Subject, times(f.Count))
 	if open := opens[f.Subject]; open != nil {
-		f.Summary = fmt.Sprintf("Set-up is repeated inside the loop: opening %s fails %s.", f.Subject, times(f.Count))
+		f.Summary = fmt.Sprintf("%s: opening %s fails %s.", repeated, f.Subject, times(f.Count))
 	}
 	for _, c := range found.culprits[:min(len(found.culprits), mostCulprits)] {
 		if open := opens[c.Name]; open != nil {

@@ -48,7 +48,7 @@ func explainRange(r RangeSummary) string {
 			text += fmt.Sprintf(" The GPU runs that work for %s; the rest is time in the queue.", each(r.GPUNS))
 		}
 	case differs(r.FinishNS, r.GPUNS):
-		text = fmt.Sprintf("Its work takes %s from launch to finish but runs for only %s: in between it waits in a queue, or for the host to launch it.", each(r.FinishNS), each(r.GPUNS))
+		text = fmt.Sprintf("Its work takes %s from launch to finish but runs for only %s: in between it waits in a queue, for the host to launch it, or for work that another thread launches.", each(r.FinishNS), each(r.GPUNS))
 	case differs(r.HostNS, r.FinishNS):
 		text = fmt.Sprintf("The host spends %s in it, of which %s is before the first launch or after the work has ended.", each(r.HostNS), each(r.HostNS-r.FinishNS))
 	default:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/streamgap/streamgap/analysis/internal/index"
 	"github.com/streamgap/streamgap/analysis/internal/loop"
 	"github.com/streamgap/streamgap/analysis/internal/stats"
 	"github.com/streamgap/streamgap/internal/human"
@@ -71,6 +72,22 @@ func (s *study) unknownRange(name string) error {
 	return fmt.Errorf("no range is named %q: this trace has %s", name, human.List(names))
 }
 
+// helpersWork is the GPU time of the threads that have no iterations of their own, but belong to a
+// process that has. PyTorch, for one, launches each step's backward pass from such a thread.
+func (s *study) helpersWork() (gpu int64) {
+	loops, helped := make([]bool, len(s.Threads)), make([]bool, len(s.Processes))
+	for _, it := range s.iterations {
+		loops[it.Thread], helped[s.Threads[it.Thread].Process] = true, true
+	}
+	meter := index.Meter{Index: s.Index}
+	for i, thread := range s.Threads {
+		if !loops[i] && helped[thread.Process] {
+			gpu += meter.Measure(s.ThreadCalls(int32(i), s.iterations[0].Start, s.window.End)).GPU
+		}
+	}
+	return gpu
+}
+
 // longestSeries bounds the iterations that a report lists.
 const longestSeries = 1000
 
@@ -93,7 +110,7 @@ func (s *study) summarizeIterations() Iterations {
 		}
 	}
 	summary.Range, summary.Paced, summary.PacedInferred = s.loop.Range, s.loop.Paced(), s.loop.Inferred
-	summary.MeanNS, summary.GPUNS = latency/int64(len(all)), gpu/int64(len(all))
+	summary.MeanNS, summary.GPUNS = latency/int64(len(all)), (gpu+s.helpersWork())/int64(len(all))
 	summary.P50NS, summary.P99NS = stats.Median(latencies), stats.Quantile(latencies, 0.99)
 	summary.PerSecond = float64(len(all)) * 1e9 / float64(max(1, s.window.Length()))
 	if summary.PacedInferred {

@@ -100,7 +100,8 @@ func TestCollectorKeepsUpWithThreadsThatComeAndGo(t *testing.T) {
 
 func TestCollectorFollowsForkAndExec(t *testing.T) {
 	// The first child starts CUDA itself. The second is forked from CUDA and only exits. The third runs a new program.
-	read := newHost(t, memoryChecks).record("", "push=a pop fork=2 init launch=1 init launch=10 fork=1 push=b fork=3 exec init launch=100 launch=1000")
+	// The sleeps let the collector's thread start up: a fork can catch it holding a lock of the sanitizer's.
+	read := newHost(t, memoryChecks).record("", "push=a pop sleep=150 fork=2 init launch=1 init launch=10 sleep=150 fork=1 push=b fork=3 exec init launch=100 launch=1000")
 	perProcess := make([]int, len(read.Processes))
 	for _, op := range read.Ops {
 		perProcess[read.Contexts[read.Streams[op.Stream].Context].Process]++

@@ -256,7 +256,7 @@ func (d *describer) describeCall() {
 	d.link("Inside", NoFlow, call.links[callRange])
 	d.describeSite(call, "Called from")
 	d.describeVictims(gapCall)
-	if failed(int32(call.value)) {
+	if cudaerror.Failed(name, int32(call.value)) {
 		d.out.Callout = fmt.Sprintf("%s fails with %s", name, result)
 		d.out.Story = strings.TrimSpace(d.out.Callout + ". " + cause)
 	}

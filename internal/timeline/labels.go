@@ -2,10 +2,10 @@ package timeline
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/streamgap/streamgap/internal/cudaerror"
 	"github.com/streamgap/streamgap/internal/kernelname"
 	"github.com/streamgap/streamgap/trace"
 )
@@ -49,14 +49,8 @@ func (l *labeller) ofOp(op *trace.Op) uint32 {
 	return l.of(op.Name, style(trace.MemoryUnknown))
 }
 
-// failed leaves out the results that correct programs get, from the runtime and the driver alike.
-func failed(result int32) bool {
-	const unloading, notReady, peerAccessEnabled = 4, 600, 704
-	return !slices.Contains([]int32{0, unloading, notReady, peerAccessEnabled}, result)
-}
-
 func (l *labeller) ofCall(call *trace.Call) uint32 {
-	if failed(call.Result) {
+	if cudaerror.Failed(l.names[call.Name], call.Result) {
 		return l.of(call.Name, failedStyle)
 	}
 	return l.of(call.Name, callStyle)
