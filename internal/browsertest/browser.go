@@ -107,6 +107,7 @@ func run[T any](b *Browser, what string, action chromedp.Action[T]) T {
 func (b *Browser) Open(url string) {
 	b.t.Helper()
 	run(b, "opening "+url, chromedp.Navigate(url))
+	b.awaitFirstPaint()
 }
 
 // Clipboard returns the text that was last copied.

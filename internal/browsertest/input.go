@@ -113,6 +113,10 @@ func (b *Browser) Drop(x, y float64, paths ...string) {
 	data := &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: 1}
 	for _, step := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
 		send(b, input.DispatchDragEvent, input.DispatchDragEventParams{Type: step, X: x, Y: y, Data: data})
+		// A drop is refused unless the page has answered the steps before it.
+		if step != "drop" {
+			Eval[bool](b, "new Promise((done) => requestAnimationFrame(() => done(true)))")
+		}
 	}
 }
 

@@ -25,11 +25,24 @@ func (b *Browser) Until(expression string) {
 		// An error means that the page is being replaced, or is not there yet.
 		holds, _ := chromedp.Run(ctx, chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+expression+")"))
 		if holds {
+			b.awaitFirstPaint()
 			return
 		}
 		time.Sleep(25 * time.Millisecond)
 	}
 	b.t.Fatalf("waited in vain for %s\nat %s, which says:\n%.2000s", expression, b.URL(), strings.Join(strings.Fields(b.Text("body")), " "))
+}
+
+// awaitFirstPaint is needed before input, which Chromium discards until a new page has been shown.
+func (b *Browser) awaitFirstPaint() {
+	const painted = `window.paintedOnce ??= new Promise((done) => {
+		requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done, 30, true)));
+		setTimeout(done, 2000, false); // A hidden tab has no frames.
+	})`
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	// An error means that the page has been left already.
+	_, _ = chromedp.Run(ctx, chromedp.Evaluate[bool](painted, chromedp.EvalAwaitPromise))
 }
 
 // Wait waits for an element to be visible.
