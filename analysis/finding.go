@@ -29,6 +29,7 @@ type Finding struct {
 	// StallNS is the measured time that was held up. Stalls overlap, so it may exceed the window.
 	StallNS int64 `json:"stall_ns"`
 	// Share is what severity goes by: the part of the window or latency that is lost, from 0 to 1.
+	// For spin-wait it is the cores burnt.
 	Share float64 `json:"share"`
 	// LostNS is the best single figure for the part of the window that is lost.
 	LostNS int64 `json:"lost_ns"`

@@ -54,7 +54,7 @@ func findSpinWait(s *study) *suspect {
 	}
 	cores := float64(f.StallNS) / window
 	// Burning a core slows nothing by itself, so findings that do come first.
-	f.Share, f.Severity, f.place = min(1, cores), severityOf(cores), placeLast
+	f.Share, f.Severity, f.place = cores, severityOf(cores), placeLast
 	if found.count < 3 {
 		f.Severity, f.worthKnowing = Info, true
 	}

@@ -71,7 +71,7 @@ func (in *Ingest) saveRows(ctx context.Context, report *analysis.Report) error {
 	}
 	err := copyRows("findings", len(report.Findings), func(i int) []any {
 		f := report.Findings[i]
-		return []any{f.Rule, string(f.Severity), shortText(f.Subject), shortText(f.Launcher), cleanText(f.Summary), f.Count, f.LostNS, f.Share}
+		return []any{f.Rule, string(f.Severity), shortText(f.Subject), shortText(f.Launcher), cleanText(f.Summary), f.Count, f.LostNS, lostShare(f)}
 	}, "rule", "severity", "subject", "launcher", "summary", "count", "lost_ns", "share")
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func (in *Ingest) saveSummary(ctx context.Context, t *trace.Trace, report *analy
 		"iterations": report.Iterations.Count, "iteration": iterationNS, "latency": report.Iterations.MeanNS,
 		"paced": report.Iterations.Paced, "headline": cleanText(report.Verdict.Headline),
 		"detail": cleanText(report.Verdict.Detail), "rule": top.Rule, "subject": shortText(top.Subject),
-		"severity": string(top.Severity), "lost": top.LostNS, "share": top.Share, "rules": rules,
+		"severity": string(top.Severity), "lost": top.LostNS, "share": lostShare(top), "rules": rules,
 	})
 	return err
 }
@@ -148,4 +148,12 @@ func (s *Store) FailRun(ctx context.Context, runID, reason string) error {
 	_, err := s.pool.Exec(ctx, `UPDATE runs SET state = 'failed', error = $2 WHERE id = $1 AND state = 'queued'`,
 		runID, cleanText(reason))
 	return err
+}
+
+// lostShare is 0 for a finding that costs no time, so that a burnt core does not top the rankings.
+func lostShare(f analysis.Finding) float64 {
+	if f.LostNS == 0 && f.Saving == nil {
+		return 0
+	}
+	return f.Share
 }

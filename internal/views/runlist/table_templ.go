@@ -1002,7 +1002,7 @@ func lost(run store.Run) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if run.TopRule == "spin-wait" || run.Paced {
+			if run.Paced {
 				var templ_7745c5c3_Var52 string
 				templ_7745c5c3_Var52, templ_7745c5c3_Err = templ.JoinStringErrs(views.ShareOf(run.TopRule, run.Paced))
 				if templ_7745c5c3_Err != nil {
